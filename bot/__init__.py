@@ -1,0 +1,1 @@
+"""Does the work. Knows nothing of chat."""

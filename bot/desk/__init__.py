@@ -1,0 +1,1 @@
+"""Puts work in the order it is cheapest to trust."""

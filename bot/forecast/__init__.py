@@ -1,0 +1,1 @@
+"""Which pieces of work conflict, and who gives way."""

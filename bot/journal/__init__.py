@@ -1,0 +1,1 @@
+"""What Landdesk stores: the journal, and a cache that may be deleted."""

@@ -1,0 +1,1 @@
+"""Reads changes, and keeps findings and the verdicts on them."""

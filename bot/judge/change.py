@@ -1,0 +1,93 @@
+"""Loads a change from git in the form the rules read."""
+
+from dataclasses import dataclass
+
+from bot.git import blobs, diffs
+from bot.git.program import Git
+from bot.work.generated import generated_among
+
+MOST_FILES = 5000
+MOST_FILE_BYTES = 10_000_000
+MOST_CHANGE_BYTES = 100_000_000
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """One text file. Lines are counted from 1 and end at "\\n", as git counts them."""
+
+    path: str
+    before: str
+    after: str
+    removed: frozenset[int]
+    added: frozenset[int]
+    generated: bool = False
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A file nobody read, or with an empty path, the whole change."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A place that a rule flags."""
+
+    question: str
+    path: str
+    line: int
+    excerpt: str
+    """A few lines for people to read, with secrets masked."""
+    code: str
+    """What was flagged, without its layout. It may hold a secret, so only its hash is stored."""
+    scope: str
+    """The enclosing functions and classes, which tell identical code apart."""
+
+
+def load_change(git: Git, start: str, end: str) -> tuple[list[FileChange], list[Unread]]:
+    """Binary and deleted files add no lines and are passed over."""
+    (everything,) = diffs.changed_files(git, [(start, end)])
+    entries = [entry for entry in everything if entry.new_blob not in ("", entry.old_blob)]
+    if len(entries) > MOST_FILES:
+        return [], [Unread("", f"it changes {len(entries):,} files; the limit is {MOST_FILES:,}")]
+    readable, unread = _within_limits(git, entries)
+    content = blobs.contents(git, _blobs_of(readable)) | {"": b""}
+    texts = [entry for entry in readable if not blobs.is_binary(content[entry.new_blob])]
+    edits = diffs.changed_lines(git, start, end, {e.path for e in set(entries) - set(texts)})
+    generated = generated_among(git, (entry.path for entry in texts))
+
+    files = []
+    for entry in texts:
+        before, after = (
+            content[blob].decode("utf-8-sig", errors="replace")
+            for blob in (entry.old_blob, entry.new_blob)
+        )
+        lines = edits.get((entry.old_blob, entry.new_blob))
+        added = frozenset(lines.added if lines else range(1, after.count("\n") + 2))
+        removed = frozenset(lines.removed if lines else ())
+        files.append(FileChange(entry.path, before, after, removed, added, entry.path in generated))
+    return files, unread
+
+
+def _blobs_of(entries: list[diffs.Entry]) -> set[str]:
+    return {blob for entry in entries for blob in (entry.old_blob, entry.new_blob) if blob}
+
+
+def _within_limits(git: Git, entries: list[diffs.Entry]) -> tuple[list[diffs.Entry], list[Unread]]:
+    size = blobs.sizes(git, _blobs_of(entries)) | {"": 0}
+    readable, unread, total = [], [], 0
+    for entry in sorted(entries, key=lambda entry: size[entry.new_blob]):
+        largest = max(size[entry.old_blob], size[entry.new_blob])
+        total += largest
+        if largest <= MOST_FILE_BYTES and total <= MOST_CHANGE_BYTES:
+            readable.append(entry)
+        elif not blobs.is_binary(blobs.opening(git, entry.new_blob)):
+            reason = (
+                f"it is over {MOST_FILE_BYTES // 10**6} MB"
+                if largest > MOST_FILE_BYTES
+                else f"the change is over {MOST_CHANGE_BYTES // 10**6} MB"
+            )
+            unread.append(Unread(entry.path, reason))
+    return readable, unread

@@ -1,0 +1,1 @@
+"""Finds the pieces of work in a repository."""

@@ -1,0 +1,1 @@
+"""Turns facts into cards, the one platform-neutral message type."""

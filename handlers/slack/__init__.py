@@ -1,0 +1,1 @@
+"""Slack transport and rendering."""

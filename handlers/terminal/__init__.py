@@ -1,0 +1,1 @@
+"""Terminal chat and rendering."""
