@@ -26,7 +26,7 @@ _ISSUED_TOKENS = {
     "GitLab": r"gl(?:pat|rt|dt)-(?=[\w-]{0,20}[A-Z])[\w-]{20,}",
     "Slack": r"xox[abeprs]-[A-Za-z0-9-]{6,}|xapp-\d-[A-Za-z0-9-]{6,}",
     "Slack webhook": r"(?<=hooks\.slack\.com/services/)[A-Za-z0-9/]{20,}",
-    "Discord": r"(?<![_-])[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}",
+    "Discord": r"[MNO][A-Za-z0-9]{22,27}\.[\w-]{6}\.[\w-]{27,}",
     "Discord webhook": r"(?<=/api/webhooks/)\d{17,20}/[\w-]{30,}",
     "Stripe": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9]{24,}",
     "Anthropic": r"sk-ant-[a-z]{3,5}\d\d-[\w-]{8,}",
@@ -132,8 +132,8 @@ def _named_values(text: str) -> Iterator[Candidate]:
             continue
         # After a colon, a short value is as likely a commit id or a file as a credential.
         is_setting = match["sign"] == "=" or (match["quoted"] and "," not in match["sign"])
-        is_password = "pass" in name.lower()
-        is_word = not re.search(r"[\d!@#%^*]", value)
+        is_password = name.lower().endswith(("pass", "passwd", "password", "passphrase"))
+        is_word = value.startswith("/") or not re.search(r"[\d!@#%^*]", value)
         if (
             looks_random(value)
             or ((is_setting or is_password) and not is_word)
