@@ -98,7 +98,7 @@ def candidates(text: str) -> Iterator[Candidate]:
 
 def looks_random(value: str) -> bool:
     """True of generated values, and false of words, identifiers, paths and filler."""
-    if len(value) < 12 or len(set(value)) < 9:
+    if len(value) < 12 or len(set(value)) < 9 or re.search(r"\.[a-z]{2,4}$", value):
         return False
     if (
         sum(ord(after) - ord(before) in (0, 1) for before, after in pairwise(value))
