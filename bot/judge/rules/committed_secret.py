@@ -1,0 +1,108 @@
+"""A credential that looks live, in any text file."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+
+from bot.judge.change import Hit
+from bot.judge.rules.versions import ChangedFile
+from bot.secrets import Candidate, candidates, looks_random
+
+_PLACEHOLDER = re.compile(
+    r"example|sample|dummy|fake|change[_-]?(?:me|this|it)|placeholder|your[_-]?[a-z]|redacted"
+    r"|replace|insert|xxxx|\*\*\*|\.\.\.|…|0000000|1234567|abcdefg|foobar|deadbeef|[<>]",
+    re.IGNORECASE,
+)
+_STOCK_PASSWORD = re.compile(
+    r"pass|pwd|secret|test|admin|root|guest|user|demo|local|default|postgres|mysql|token|^dev",
+    re.IGNORECASE,
+)
+_NOT_THE_SECRET = re.compile(
+    r"[_-](?:id|name|url|uri|path|file|hash|type|field|header|label|address|sha\d*|digest|arn"
+    r"|chars|regex|pattern|prefix|endpoint|env|format)$",
+    re.IGNORECASE,
+)
+_PUBLIC = re.compile(r"(?i)public|publishable|site_?key|csrf|xsrf|page_?token|next_?token|hashed")
+_SAMPLE_PATH = re.compile(
+    r"(?i)(?:^|[/._-])(?:examples?|samples?|fixtures?|testdata|mocks?|cassettes|snap|snapshots"
+    r"|docs?|locales?|i18n|template|dist)(?:[/._-]|$)|\.(?:md|mdx|rst|po)$"
+)
+_NOT_A_REAL_HOST = re.compile(
+    r"@(?:[^.]*$|127\.|0\.0\.|.*\bexample\b|.*\.(?:test|local|invalid|internal)$|host\b|my)"
+)
+_WAIVER = re.compile(r"gitleaks:allow|allowlist secret|nosec\b|noqa: S10[567]")
+
+
+def hits(files: Sequence[ChangedFile]) -> Iterator[Hit]:
+    for file in files:
+        reported = set()
+        for line, value in _added_secrets(file):
+            is_known = any(value in other.change.before for other in files)
+            if line not in reported and not is_known:
+                reported.add(line)
+                yield file.hit("committed-secret", [line], value, "")
+
+
+def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, str]]:
+    text = file.added_text
+    found = sorted(candidates(text), key=lambda candidate: candidate.start)
+    if not found:
+        return
+    numbers = sorted(file.change.added)
+    starts = [0, *(newline.end() for newline in re.finditer("\n", text)), len(text)]
+    is_sample = file.is_test or bool(_SAMPLE_PATH.search(file.path))
+    keys_seen = set()
+    for candidate in found:
+        value = text[candidate.start : candidate.end]
+        row = bisect_right(starts, candidate.start) - 1
+        nearby = text[
+            max(starts[row], candidate.start - 80) : min(starts[row + 1], candidate.end + 80)
+        ]
+        if _WAIVER.search(nearby) or not _looks_live(candidate, value, nearby, is_sample):
+            continue
+        if candidate.kind == "private-key":
+            if candidate.context in keys_seen:
+                continue
+            keys_seen.add(candidate.context)
+            value = _whole_key(text, found, candidate.context)
+        yield numbers[row], value
+
+
+def _whole_key(text: str, found: list[Candidate], key: str) -> str:
+    """Keys of one type share their first line, so their last long one tells them apart."""
+    lines = [text[piece.start : piece.end] for piece in found if piece.context == key]
+    return max(reversed(lines), key=len)
+
+
+def _looks_live(candidate: Candidate, value: str, nearby: str, is_sample: bool) -> bool:
+    """Tests and docs are full of made-up values, so there only an issuer's own format counts."""
+    if _PLACEHOLDER.search(value):
+        return False
+    if candidate.kind == "token":
+        return len(value) >= 20 and "_test_" not in value and _has_random_tail(value)
+    if is_sample or candidate.kind == "encoded":
+        return False
+    if candidate.kind == "private-key":
+        return len(value) >= 32
+    if candidate.kind == "url":
+        return not _NOT_A_REAL_HOST.search(candidate.context) and _is_chosen_password(value)
+    if candidate.kind == "bearer":
+        return len(value) >= 20 and looks_random(value)
+    if _NOT_THE_SECRET.search(candidate.context) or _PUBLIC.search(nearby):
+        return False
+    if re.search(r"(?i)pass|pwd", candidate.context):
+        return _is_chosen_password(value)
+    return (
+        len(value) >= 16 and looks_random(value) and not re.match(r"0x|pk_|phc_|[sr]k_test", value)
+    )
+
+
+def _has_random_tail(token: str) -> bool:
+    return looks_random(token) or looks_random(token[-16:]) or len(set(token[4:])) >= 12
+
+
+def _is_chosen_password(value: str) -> bool:
+    if looks_random(value):
+        return not value.startswith(("$2", "$argon", "pbkdf2"))
+    is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d", value)
+    return bool(len(value) >= 8 and is_mixed and not _STOCK_PASSWORD.search(value))

@@ -1,0 +1,93 @@
+"""A command line that is built from text and handed to a shell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from bot.judge.rules.flag import Flag, Rule
+from bot.judge.rules.syntax import Call, Source, entries, parts
+from bot.judge.rules.tracing import Tracer, holes_in, injection, outline
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_SHELL = re.compile(r"(?:.*/)?(?:(?:ba|da|z|k|a)?sh|su|cmd(?:\.exe)?|powershell|pwsh)")
+_RUN_OPTION = re.compile(r"-[a-z]{0,3}c|/[cC]|-Command")
+_PYTHON_ALWAYS = re.compile(
+    r"os\.(?:system|popen\d?)|(?:\w+\.)?(?:get(?:status)?output|create_subprocess_shell)"
+)
+_NODE_MODULE = r"""["'](?:node:)?(?:child_process|shelljs)["']"""
+_STARTS_PROGRAM = {
+    "python": r"(?i)system|popen|output|run|call|subprocess|exec|spawn|shell|cmd|command",
+    "javascript": r"(?i)exec|spawn|run|sh|cmd|command",
+    "go": r"\.Command(Context)?$",
+    "shell": r".",
+}
+
+
+def find(source: Source) -> Iterator[Flag]:
+    tracer = Tracer(source)
+    always = _always_use_a_shell(source)
+    for call in source.calls(_STARTS_PROGRAM[source.family]):
+        if always.fullmatch(call.name):
+            script = [call.argument(0, "cmd", "command")]
+        else:
+            script = _script_by_option(call, source) or [_script_after_dash_c(call, tracer)]
+        if holes := holes_in(tracer.joined(script)):
+            yield injection("shell-injection", source, call, holes)
+
+
+def _always_use_a_shell(source: Source) -> re.Pattern[str]:
+    """Names are taken from the imports, since `exec` and `system` also mean other things."""
+    text = source.text
+    if source.family == "python":
+        imported = " ".join(re.findall(r"from os import (\([^)]*|.*)", text))
+        bare = re.findall(r"\b(?:system|popen)\b", imported)
+        return re.compile("|".join([_PYTHON_ALWAYS.pattern, *bare]))
+    modules = re.findall(rf"\b(\w+)\s*(?:=\s*require\(|from\s*){_NODE_MODULE}", text)
+    owners = "|".join(["child_process", "childProcess", rf"require\({_NODE_MODULE}\)", *modules])
+    names = [rf"(?:{owners})\.exec(?:Sync)?", "execSync"]
+    if source.family == "javascript" and re.search(_NODE_MODULE, text):
+        names += ["exec", r"(?:\w+\.)?promisify\((?:\w+\.)?exec\)"]
+        names += re.findall(r"\bexec(?:Sync)?(?:\s+as|:)\s+(\w+)", text)
+        names += re.findall(r"\b(\w+)\s*=\s*(?:\w+\.)?promisify\([^\n]*\bexec\)", text)
+    return re.compile("|".join(names))
+
+
+def _script_by_option(call: Call, source: Source) -> list[SgNode | None]:
+    options = call.keywords | (entries(call.arguments[-1]) if call.arguments else {})
+    if "shell" not in options or options["shell"].kind() not in ("true", "string"):
+        return []
+    if source.family == "javascript":
+        return [*call.arguments[:-1]]
+    command = call.argument(0, "args", "cmd", "command")
+    # Of a list, only the first item is a script; the rest become its arguments.
+    return [*parts(command)[:1]] if command and command.kind() == "list" else [command]
+
+
+def _script_after_dash_c(call: Call, tracer: Tracer) -> SgNode | None:
+    words = [
+        word
+        for argument in call.arguments
+        for word in (parts(argument) if argument.kind() in ("list", "array") else [argument])
+    ]
+    for position, word in enumerate(words[:-1]):
+        if _RUN_OPTION.fullmatch(word.text().strip("\"'`")):
+            earlier = [call.name, *(outline(tracer.pieces(word)) for word in words[:position])]
+            if any(map(_SHELL.fullmatch, earlier[-3:])):
+                return words[position + 1]
+    return None
+
+
+_DASH_C = r"""["'`](?:-[a-z]{0,3}c|/[cC]|-Command)["'`]"""
+RULE = Rule(
+    find,
+    {
+        "python": rf"system\(|popen\d?\(|shell\s*=\s*True|get(?:status)?output|_shell\(|{_DASH_C}",
+        "javascript": r"child_?[pP]rocess|shelljs|execSync|shell:",
+        "go": _DASH_C,
+        "shell": r"\s-[a-z]{0,3}c\s",
+    },
+)
