@@ -1,0 +1,1 @@
+"""Tests of the Slack surface, through the real client."""
