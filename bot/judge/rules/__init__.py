@@ -6,9 +6,11 @@ from bot.judge.change import FileChange, Hit, Unread
 from bot.judge.questions import rank
 from bot.judge.rules import (
     committed_secret,
+    dropped_error,
     shell_injection,
     skipped_test,
     sql_injection,
+    stripped_test,
     swallowed_error,
     unsafe_eval,
 )
@@ -27,6 +29,7 @@ _RULES = (
     unsafe_eval.RULE,
     skipped_test.RULE,
     swallowed_error.RULE,
+    dropped_error.RULE,
 )
 
 
@@ -46,6 +49,8 @@ def read(files: Sequence[FileChange]) -> tuple[list[Hit], list[Unread]]:
             unread.append(Unread(change.path, reason))
 
     hits = [*committed_secret.hits([*texts, *code])]
+    hits += [*stripped_test.hits(code), *dropped_error.no_longer_checked(code)]
+    hits += swallowed_error.newly_silent(code)
     for rule in _RULES:
         hits += new_hits(rule, code)
     return sorted(hits, key=lambda hit: (rank(hit.question), hit.path, hit.line)), unread

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from bot.judge.rules.syntax import Source, end, field_text, of_kind, parts, start
+from bot.judge.rules.syntax import Call, Source, end, field_text, of_kind, parts, start
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -39,14 +39,17 @@ _APPENDS = r"^\w+\.(append|extend|push|WriteString)$|^fmt\.Fprintf$"
 class Binding:
     node: SgNode
     value: SgNode | None
-    """None for a parameter, and for input that a shell script reads."""
-    how: Literal["set", "append", "loop", "part", "parameter"]
+    """None for a parameter, a bare declaration, and input that a shell script reads."""
+    how: Literal["set", "append", "loop", "part", "parameter", "declared"]
 
 
 class Bindings:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._known: dict[tuple[SgNode, str], list[Binding]] = defaultdict(list)
+        self._functions: dict[str, list[SgNode]] = defaultdict(list)
+        for function in of_kind(source.root, *source.language.functions):
+            self._functions[field_text(function, "name")].append(function)
         for name, binding in sorted(self._all(), key=lambda found: start(found[1].node)):
             self._known[self._scopes(binding.node)[0], name].append(binding)
 
@@ -65,6 +68,16 @@ class Bindings:
             if parameter := _parameter(scope, name):
                 return [Binding(parameter, None, "parameter"), *found]
         return found
+
+    def returned_by(self, call: Call) -> list[SgNode]:
+        """What the callee returns, when it is the one function of its name in this file."""
+        is_own = not call.receiver or call.receiver.text() in ("self", "this", "cls")
+        functions = self._functions.get(call.method, []) if is_own else []
+        if len(functions) != 1:
+            return []
+        returns = of_kind(functions[0], "return_statement")
+        own = (step for step in returns if self._scopes(step)[0] == functions[0])
+        return [value for step in own for value in parts(step)]
 
     def _scopes(self, node: SgNode) -> list[SgNode]:
         return [*self._source.functions_around(node), self._source.root]
@@ -95,12 +108,15 @@ def _bound_by(node: SgNode) -> Iterator[tuple[str, Binding]]:
         for name in _names_in(targets):
             yield from ((name, Binding(node, value, "loop")) for value in values)
         return
+    if not values:
+        yield from ((name, Binding(node, None, "declared")) for name in _names_in(targets))
+        return
     appends = any(child.kind() == "+=" for child in node.children())
     if len(targets) == 1 and targets[0].kind() in _GROUPS:
         targets = parts(targets[0])
         if len(values) == 1 and values[0].kind() in _GROUPS:
             values = parts(values[0])
-    for position, target in enumerate(targets if values else ()):
+    for position, target in enumerate(targets if values else []):
         value = values[min(position, len(values) - 1)]
         if target.kind() in _NAMES:
             yield target.text(), Binding(node, value, "append" if appends else "set")

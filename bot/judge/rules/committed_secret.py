@@ -24,12 +24,14 @@ _NOT_THE_SECRET = re.compile(
 )
 _PUBLIC = re.compile(r"(?i)public|publishable|site_?key|csrf|xsrf|page_?token|next_?token|hashed")
 _SAMPLE_PATH = re.compile(
-    r"(?i)(?:^|[/._-])(?:examples?|samples?|fixtures?|testdata|mocks?|cassettes|snap|snapshots"
-    r"|docs?|locales?|i18n|template|dist)(?:[/._-]|$)|\.(?:md|mdx|rst|po)$"
+    r"(?i)(?:^|[/._-])(?:examples?|samples?|fixtures?|testdata|mocks?|cassettes|snap|snapshots)"
+    r"(?:[/._-]|$)|\.(?:template|dist)$"
 )
+_PROSE_PATH = re.compile(r"(?:^|/)(?:docs?|locales?|i18n)/|\.(?:md|mdx|rst|po)$")
 _NOT_A_REAL_HOST = re.compile(
     r"@(?:[^.]*$|127\.|0\.0\.|.*\bexample\b|.*\.(?:test|local|invalid|internal)$|host\b|my)"
 )
+_IN_A_LIST = re.compile(r"""(?:^|[,\[{])\s*["'][\w.-]+["'], ?["']$""")
 _WAIVER = re.compile(r"gitleaks:allow|allowlist secret|nosec\b|noqa: S10[567]")
 
 
@@ -50,22 +52,30 @@ def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, str]]:
         return
     numbers = sorted(file.change.added)
     starts = [0, *(newline.end() for newline in re.finditer("\n", text)), len(text)]
-    is_sample = file.is_test or bool(_SAMPLE_PATH.search(file.path))
+    kinds = _kinds_that_count(file)
     keys_seen = set()
     for candidate in found:
         value = text[candidate.start : candidate.end]
         row = bisect_right(starts, candidate.start) - 1
-        nearby = text[
-            max(starts[row], candidate.start - 80) : min(starts[row + 1], candidate.end + 80)
-        ]
-        if _WAIVER.search(nearby) or not _looks_live(candidate, value, nearby, is_sample):
+        lead = text[max(starts[row], candidate.start - 80) : candidate.start]
+        rest = text[candidate.end : min(starts[row + 1], candidate.end + 80)]
+        if candidate.kind not in kinds or _WAIVER.search(rest):
+            continue
+        if not _looks_live(candidate, value, lead) or candidate.context in keys_seen:
             continue
         if candidate.kind == "private-key":
-            if candidate.context in keys_seen:
-                continue
             keys_seen.add(candidate.context)
             value = _whole_key(text, found, candidate.context)
         yield numbers[row], value
+
+
+def _kinds_that_count(file: ChangedFile) -> tuple[str, ...]:
+    """Tests and docs are full of made-up values, so there only a known format counts."""
+    if file.is_test or _SAMPLE_PATH.search(file.path):
+        return ("token",)
+    if _PROSE_PATH.search(file.path):
+        return ("token", "private-key")
+    return ("token", "private-key", "url", "bearer", "named")
 
 
 def _whole_key(text: str, found: list[Candidate], key: str) -> str:
@@ -74,21 +84,18 @@ def _whole_key(text: str, found: list[Candidate], key: str) -> str:
     return max(reversed(lines), key=len)
 
 
-def _looks_live(candidate: Candidate, value: str, nearby: str, is_sample: bool) -> bool:
-    """Tests and docs are full of made-up values, so there only an issuer's own format counts."""
+def _looks_live(candidate: Candidate, value: str, lead: str) -> bool:
     if _PLACEHOLDER.search(value):
         return False
     if candidate.kind == "token":
         return len(value) >= 20 and "_test_" not in value and _has_random_tail(value)
-    if is_sample or candidate.kind == "encoded":
-        return False
     if candidate.kind == "private-key":
         return len(value) >= 32
     if candidate.kind == "url":
         return not _NOT_A_REAL_HOST.search(candidate.context) and _is_chosen_password(value)
     if candidate.kind == "bearer":
         return len(value) >= 20 and looks_random(value)
-    if _NOT_THE_SECRET.search(candidate.context) or _PUBLIC.search(nearby):
+    if _NOT_THE_SECRET.search(candidate.context) or _PUBLIC.search(lead) or _IN_A_LIST.search(lead):
         return False
     if re.search(r"(?i)pass|pwd", candidate.context):
         return _is_chosen_password(value)

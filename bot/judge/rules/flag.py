@@ -30,6 +30,8 @@ class Rule:
     """Likewise, for the changed lines."""
     for_tests: bool = False
     """A rule reads either test files or all the others."""
+    in_imports: bool = True
+    """Whether it reads files that arrive by the dozen, as when a library is copied in."""
 
     def may_match(self, family: Family, text: str, changed: str) -> bool:
         cue = self.cues.get(family)

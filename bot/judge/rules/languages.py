@@ -53,6 +53,10 @@ _TEST_PATH = re.compile(
     r"|(?:^|/)(?:test[_-][^/]*|tests?\.\w+|conftest\.py)$"
     r"|[._-](?:tests?|spec|cy|e2e)\.\w+$"
 )
+_TOOLING_PATH = re.compile(
+    r"(?i)(?:^|/)(?:scripts?|tools?|build|release|ci|\.github|docs?|examples?|bench\w*|hack|dev)/"
+    r"|(?:^|/)(?:setup\.py|gulpfile|gruntfile|build|release|[\w.-]+\.config)(?:\.\w+)?$"
+)
 
 
 def language_of(path: str, text: str) -> Language | None:
@@ -64,3 +68,8 @@ def language_of(path: str, text: str) -> Language | None:
 
 def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
+
+
+def is_tooling(path: str) -> bool:
+    """Build and release scripts, which a project's own people run on its own data."""
+    return bool(_TOOLING_PATH.search(path))

@@ -8,6 +8,9 @@ from bot.judge.change import Hit
 from bot.judge.rules.flag import Flag, Rule
 from bot.judge.rules.versions import ChangedCode
 
+MOST_NEW_FILES = 50
+"""A change with more new code files than this is taken for an import."""
+
 
 class _Placed(NamedTuple):
     file: ChangedCode
@@ -30,6 +33,8 @@ def _edited(placed: _Placed) -> Hashable:
 
 
 def new_hits(rule: Rule, files: Sequence[ChangedCode]) -> Iterator[Hit]:
+    if not rule.in_imports and sum(not file.change.before for file in files) > MOST_NEW_FILES:
+        files = [file for file in files if file.change.before]
     files = [file for file in files if file.is_test == rule.for_tests]
     present = {
         file: [_Placed(file, flag) for flag in rule.find(file.after)]

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bot.judge.rules.flag import Flag, Rule
+from bot.judge.rules.holes import holes_in, injection, outline
 from bot.judge.rules.syntax import Call, Source, entries, parts
-from bot.judge.rules.tracing import Tracer, holes_in, injection, outline
+from bot.judge.rules.tracing import Tracer
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -35,8 +36,7 @@ def find(source: Source) -> Iterator[Flag]:
             script = [call.argument(0, "cmd", "command")]
         else:
             script = _script_by_option(call, source) or [_script_after_dash_c(call, tracer)]
-        if holes := holes_in(tracer.joined(script)):
-            yield injection("shell-injection", source, call, holes)
+        yield from injection("shell-injection", source, call.node, holes_in(tracer.joined(script)))
 
 
 def _always_use_a_shell(source: Source) -> re.Pattern[str]:

@@ -1,4 +1,4 @@
-"""A test that is switched off everywhere, rather than on some platform."""
+"""A test that is switched off, other than for want of a platform or a dependency."""
 
 from __future__ import annotations
 
@@ -7,25 +7,32 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bot.judge.rules.flag import Flag, Rule
-from bot.judge.rules.syntax import Source, call_at, first_line, flat, of_kind
+from bot.judge.rules.syntax import Source, entries, first_line, flat, lines_of, of_kind
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _PYTHON_MARK = re.compile(
-    r"(?:@|pytestmark=\[?)(?:pytest\.)?(?:mark\.|unittest\.)?"
-    r"(?:(?:skip|expectedFailure)\b|xfail(?:$|\((?:\)|reason|strict|run|raises))"
-    r"|(?:skip[iI]f|xfail)\(True|skipUnless\(False)"
+    r"(?:@|pytestmark=\[?)(?:py\.?test\.)?(?:mark\.|unittest\.)?"
+    r"(?P<name>skip(?:[iI]f|Unless)?|xfail|expectedFailure)\b"
 )
+_ALWAYS = re.compile(
+    r"skip\b|expectedFailure|xfail(?:$|\((?:\)|reason|strict|run|raises))"
+    r"|(?:skip[iI]f|xfail)\(True|skipUnless\(False"
+)
+_EXCUSE = re.compile(r"(?i:flak[ye]|broken|todo|fixme|temporar|for now)|['\"]CI['\"]|env\.CI\b")
 _SKIPS_FROM_INSIDE = {
-    "python": r"^(pytest\.(skip|xfail)|self\.skipTest|(unittest\.)?SkipTest)$",
+    "python": r"^(py\.?test\.(skip|xfail)|self\.skipTest|(unittest\.)?SkipTest)$",
     "javascript": r"^(this|t|ctx)\.skip$",
-    "go": r"^(\w+|\w+\.T\(\))\.Skip(f|Now)?$",
+    "go": r"^((t|b|tb|\w+\.T\(\))\.)?Skip(f|Now)?$",
 }
-_JAVASCRIPT_MARK = (
-    r"^((it|test|describe|context|suite|specify)(\.\w+)?\.(skip|only|fixme)(\.each)?"
-    r"|x(it|test|describe|context)|f(it|describe))$"
-)
+_MARKING_CALLS = {
+    "javascript": (
+        r"^((it|test|describe|context|suite|specify)(\.\w+)?\.(skip|only|fixme)(\.each)?"
+        r"|x(it|test|describe|context)|f(it|describe))$"
+    ),
+    "go": r"^[XPF](It|Describe|Context)$",
+}
 _CONDITIONS = (
     *("if_statement", "except_clause", "catch_clause", "case_clause", "switch_statement"),
     *("expression_switch_statement", "type_switch_statement", "select_statement"),
@@ -34,34 +41,47 @@ _CONDITIONS = (
 
 
 def find(source: Source) -> Iterator[Flag]:
-    for mark, test, code in (*_marks(source), *_skips_from_inside(source)):
-        if not any(outer.kind() in _CONDITIONS for outer in mark.ancestors()):
+    marks = _python_marks(source) if source.family == "python" else _marking_calls(source)
+    for mark, test, code in (*marks, *_skips_from_inside(source)):
+        conditions = [outer for outer in mark.ancestors() if outer.kind() in _CONDITIONS]
+        if not conditions or _is_excused(conditions[0], mark):
             scope = source.scope(test)
             own_name = scope.rpartition(".")[2]
             yield Flag("weakened-test", (first_line(mark),), code, scope, "skip", own_name)
 
 
-def _marks(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
-    if source.family == "python":
-        for mark in of_kind(source.root, "decorator", "assignment"):
-            if found := _PYTHON_MARK.match(flat(mark)):
-                holder = mark.parent()
-                yield mark, (holder and holder.field("definition")) or mark, found[0]
-    elif source.family == "javascript":
-        for call in source.calls(_JAVASCRIPT_MARK):
-            first = call.argument(0)
-            # Playwright's `test.skip(condition)` has the same name as the mark.
-            if not first or first.kind() in ("string", "template_string", "true", "array"):
-                yield call.node, call.node, call.name
+def _is_excused(condition: SgNode, mark: SgNode) -> bool:
+    """A skip on the CI machine, or of a flaky test, hides a failure whatever its condition."""
+    return len(lines_of(condition)) <= 5 and bool(_EXCUSE.search(condition.text() + mark.text()))
+
+
+def _python_marks(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
+    for mark in of_kind(source.root, "decorator", "assignment"):
+        code = flat(mark)
+        found = _PYTHON_MARK.match(code)
+        if found and (_ALWAYS.match(code, found.start("name")) or _EXCUSE.search(mark.text())):
+            holder = mark.parent()
+            yield mark, (holder and holder.field("definition")) or mark, found["name"]
+
+
+def _marking_calls(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
+    for call in source.calls(_MARKING_CALLS[source.family]):
+        first = call.argument(0)
+        # Playwright's `test.skip(condition)` has the same name as the mark.
+        if not first or re.search("string|true|array", first.kind()):
+            yield call.node, call.node, call.name
+    for call in source.calls("^(it|test|describe)$"):
+        options = call.argument(1)
+        skip = entries(options).get("skip") if options else None
+        if skip and skip.kind() in ("true", "string"):
+            yield skip, call.node, "skip"
 
 
 def _skips_from_inside(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
     for call in source.calls(_SKIPS_FROM_INSIDE[source.family]):
-        is_helper = re.search(r"(?i)skip|require", source.scope(call.node)) and not re.search(
-            r"(?:^|\.)[tT]est", source.scope(call.node)
-        )
+        is_helper = re.match(r"_?(?i:skip|require)", source.scope(call.node).rpartition(".")[2])
         if not is_helper and not _follows_early_return(call.node):
-            yield call.node, call.node, call_at(call.node).name
+            yield call.node, call.node, call.name
 
 
 def _follows_early_return(skip: SgNode) -> bool:
@@ -70,5 +90,7 @@ def _follows_early_return(skip: SgNode) -> bool:
     return any(step.is_named() and step.find(kind="return_statement") for step in earlier)
 
 
-_CUE = r"[sS]kip|xfail|expectedFailure|\.only|\.fixme|\b[xf](?:it|test|describe|context)\b"
-RULE = Rule(find, {"python": _CUE, "javascript": _CUE, "go": _CUE}, _CUE, for_tests=True)
+_CUE = r"(?i)skip|xfail|expectedFailure|\.only|\.fixme|\b[xfp](?:it|test|describe|context)\("
+RULE = Rule(
+    find, {"python": _CUE, "javascript": _CUE, "go": _CUE}, _CUE, for_tests=True, in_imports=False
+)

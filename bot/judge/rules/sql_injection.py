@@ -1,4 +1,4 @@
-"""A query that is built from text and then run."""
+"""A query that is built from text, and then run or handed on."""
 
 from __future__ import annotations
 
@@ -7,24 +7,29 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bot.judge.rules.flag import Flag, Rule
-from bot.judge.rules.syntax import Call, Source, entries, of_kind
-from bot.judge.rules.tracing import HOLE, Hole, Piece, Tracer, injection, outline
+from bot.judge.rules.holes import HOLE, Hole, Piece, injection, outline
+from bot.judge.rules.syntax import Call, Source, call_at, entries, of_kind, parts
+from bot.judge.rules.tracing import Tracer
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+_TAKES_CLAUSE = r"\.((and|or)?where(raw)?|having(raw)?|order(by)?(raw)?|joins|literal|raw)$"
 _RUNS_SQL = (
-    r"(?i)(exec|query|sql|raw|fetch|prepare|select)\w*$"
-    r"|\.(get|all|run|each|one|many|any|none|scalars?|getcontext|oneornone)$|(^|\.)text$"
+    r"(?i)(exec|query|sql|raw|fetch|prepare|select)\w*$|(^|\.)text$"
+    rf"|\.(get|all|run|each|one|many|any|none|scalars?|getcontext|oneornone)$|{_TAKES_CLAUSE}"
 )
-_TAKES_CLAUSE = r"(?i)\.((and|or)?where(raw)?|having(raw)?|order(by)?(raw)?|joins|literal|raw)$"
 _CLIENTS = r"(^|/)(psql|mysql|mariadb|sqlite3?|sqlcmd|clickhouse-client)$"
+_REPORTS = re.compile(
+    r"(?i)print(?:f|ln)?$|\blog|logger|console|debug|info$|warn|error|exception|echo|write$"
+)
 _STATEMENT = re.compile(
-    r"(?:^|[;('\"]|-[ce])\s*(?:select\b.{1,2000}?\bfrom\b|(?-i:SELECT)\s|with\s.{1,200}?\bas\s*\("
+    r"(?:^|[;('\"\0]|-[ce])\s*(?:select\b.{1,4000}?\bfrom\b|(?-i:SELECT)\s|with\s.{1,200}?\bas\s*\("
     r"|(?:insert|replace)\s+(?:\w+\s+){0,2}into\b|update\s.{1,200}?\bset\b|delete\s+from\b"
     r"|(?:create|drop|alter|truncate)\s+(?:table|database|user|role|schema)\b)",
     re.IGNORECASE | re.DOTALL,
 )
+_QUOTED_COMPARISON = r"\b(?:WHERE|where|AND|OR)\s+\(?[\w.\"`]+\s*(?:[=<>]+|(?i:i?like|in\s*\())\s*'"
 _BEFORE_VALUE = re.compile(
     r"(?:[=<>]|\b(?:i?like|limit|offset|between|in\s*\(|values\s*\([^)]*|order\s+by))"
     r"\s*\\?['\"]?%*$",
@@ -38,20 +43,49 @@ def find(source: Source) -> Iterator[Flag]:
     if _SCHEMA_CHANGES.search(source.path):
         return
     tracer = Tracer(source)
-    seen: set[SgNode] = set()
-    for call in source.calls(_CLIENTS if source.family == "shell" else _sinks()):
-        for pieces in map(tracer.pieces, _texts_given_to(call, source)):
-            if _is_sql(call, outline(pieces)) and (holes := list(_open_holes(pieces))):
-                # In `execute(text(...))` both calls see the same holes.
-                places = {(*hole.through, hole.node)[-2:][0] for hole in holes}
-                if not places <= seen:
-                    yield injection("sql-injection", source, call, holes)
-                seen |= places
+    seen: set[SgNode | None] = set()
+    for sink, holes in (*_run(source, tracer), *_handed_on(source, tracer)):
+        # One string may pass several sinks, as in `execute(text(...))`.
+        if not seen.issuperset(hole.joint or sink for hole in holes):
+            seen.update(hole.joint or sink for hole in holes)
+            yield from injection("sql-injection", source, sink, holes)
+
+
+def _run(source: Source, tracer: Tracer) -> Iterator[tuple[SgNode, list[Hole]]]:
+    for call in source.calls(_CLIENTS if source.family == "shell" else _RUNS_SQL):
+        takes_clause = re.search(_TAKES_CLAUSE, call.name, re.IGNORECASE)
+        for position, given in enumerate(_texts_given_to(call, source)):
+            pieces = tracer.pieces(given)
+            text = outline(pieces)
+            is_clause = takes_clause and position == 0 and _is_condition(given, text)
+            if is_clause or _STATEMENT.search(text):
+                yield call.node, list(_open_holes(pieces))
                 break
 
 
-def _sinks() -> str:
-    return f"{_RUNS_SQL}|{_TAKES_CLAUSE.removeprefix('(?i)')}"
+def _is_condition(given: SgNode, text: str) -> bool:
+    return bool(text.strip(HOLE)) and given.kind() not in ("object", "dictionary", "array")
+
+
+def _handed_on(source: Source, tracer: Tracer) -> Iterator[tuple[SgNode, list[Hole]]]:
+    """With no sink in sight, only a hole between SQL's own quotes is proof enough."""
+    if source.family == "shell" or not re.search(_QUOTED_COMPARISON, source.text):
+        return
+    for function in of_kind(source.root, *source.language.functions):
+        if not re.search(_QUOTED_COMPARISON, function.text()):
+            continue
+        for sink in of_kind(function, "return_statement", *source.language.calls):
+            is_call = sink.kind() != "return_statement"
+            for given in _texts_given_to(call_at(sink), source) if is_call else parts(sink):
+                pieces = tracer.pieces(given)
+                is_quoted = re.search(f"{_QUOTED_COMPARISON}%*{HOLE}", outline(pieces))
+                if is_quoted and not _is_reported(sink, source):
+                    yield sink, list(_open_holes(pieces))
+
+
+def _is_reported(node: SgNode, source: Source) -> bool:
+    calls = (outer for outer in (node, *node.ancestors()) if outer.kind() in source.language.calls)
+    return any(_REPORTS.search(call_at(call).name) for call in calls)
 
 
 def _texts_given_to(call: Call, source: Source) -> list[SgNode]:
@@ -60,17 +94,11 @@ def _texts_given_to(call: Call, source: Source) -> list[SgNode]:
         if statement and statement.kind() == "redirected_statement":
             return [*call.arguments, *of_kind(statement, "heredoc_body")]
         return call.arguments
-    if call.arguments and call.arguments[0] == call.node.field("arguments"):
-        return []  # A tagged template binds its values.
+    if call.is_tagged_template:
+        return []
     named = call.keywords | (entries(call.arguments[0]) if call.arguments else {})
     by_name = [named[key] for key in ("sql", "query", "text", "statement") if key in named]
     return by_name or call.arguments[: 3 if source.family == "go" else 2]
-
-
-def _is_sql(call: Call, text: str) -> bool:
-    if _STATEMENT.search(text):
-        return True
-    return bool(re.search(_TAKES_CLAUSE, call.name) and text.strip(HOLE))
 
 
 def _open_holes(pieces: list[Piece]) -> Iterator[Hole]:
@@ -88,8 +116,9 @@ def _open_holes(pieces: list[Piece]) -> Iterator[Hole]:
 
 
 _CUE = (
-    r"(?i)\b(?:select\s|insert\s|update\s|delete\s+from|(?:drop|create|alter|truncate)\s+"
-    r"(?:table|database|user|role|schema))|\.(?:\w*where|having|order|literal|raw)\w*\("
+    r"(?i:\b(?:select\s|insert\s|update\s|delete\s+from|(?:drop|create|alter|truncate)\s+"
+    r"(?:table|database|user|role|schema))|\.(?:\w*where|having|order|literal|raw)\w*\()"
+    rf"|{_QUOTED_COMPARISON}"
 )
 RULE = Rule(
     find,

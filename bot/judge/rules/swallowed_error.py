@@ -1,100 +1,87 @@
-"""A handler that catches everything, does nothing and does not say why."""
-
-from __future__ import annotations
+"""A handler that catches everything, tells nobody and does not say why."""
 
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
+from bot.judge.change import Hit
 from bot.judge.rules.flag import Flag, Rule
-from bot.judge.rules.syntax import (
-    Source,
-    field_text,
-    first_line,
-    flat,
-    lines_of,
-    of_kind,
-    parts,
-    statements,
-)
+from bot.judge.rules.handlers import Handler, handlers_in, is_cleanup, is_explained
+from bot.judge.rules.syntax import Source, flat, lines_of, statements
+from bot.judge.rules.versions import ChangedCode
 
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
-
-_COMMENT = re.compile(r"(?:^|\s|[{}:;])(?:#|//|/\*)(?P<words>.*)")
-_NO_REASON = re.compile(r"\W*(?:(?:noqa|pylint|pragma|type:|eslint|TODO|FIXME).*)?")
-CLEANUP = re.compile(
-    r"(?i)(?:\b|_)(?:a?close|unlink|remove|rm|rmtree|rmdir|kill|terminate|shutdown|disconnect"
-    r"|destroy|dispose|cancel|abort|rollback|release|cleanup|stop|quit)(?:Sync|All)?\("
-)
+_DURING_FAILURE = ("except_clause", "catch_clause", "finally_clause")
+_HANDLING = re.compile(r"(?i)except|raise|throw|catch|log|print|console|err")
 
 
-def find(source: Source) -> Iterator[Flag]:
-    handlers = {"python": _python, "javascript": _javascript, "go": _go}[source.family]
-    for handler, attempt in handlers(source):
-        if not is_explained(source, handler) and not _is_cleanup(attempt):
-            lines, scope = tuple(lines_of(handler)), source.scope(handler)
-            yield Flag("swallowed-error", lines, flat(handler), scope, "", flat(attempt))
+def _find(source: Source) -> Iterator[Flag]:
+    for handler in handlers_in(source):
+        if _is_plainly_swallowed(handler) and _is_worth_asking(handler, source):
+            node, scope = handler.node, source.scope(handler.node)
+            lines = tuple(lines_of(node))
+            yield Flag("swallowed-error", lines, flat(node), scope, "", flat(handler.attempt))
 
 
-def is_explained(source: Source, node: SgNode) -> bool:
-    """Whether a comment stands on the node's lines, or alone just above them."""
-    lines = [source.lines[number - 1] for number in lines_of(node)]
-    above = source.lines[first_line(node) - 2] if first_line(node) > 1 else ""
-    if above.lstrip().startswith(("#", "//")):
-        lines.append(above)
-    comments = filter(None, map(_COMMENT.search, lines))
-    return any(not _NO_REASON.fullmatch(comment["words"].strip()) for comment in comments)
+def newly_silent(files: Sequence[ChangedCode]) -> Iterator[Hit]:
+    """A quiet fallback is common by design. It is suspect where it replaces real handling."""
+    for file in files:
+        if file.is_test or file.language.family == "shell":
+            continue
+        if not (file.change.added and _HANDLING.search(file.removed_text)):
+            continue
+        suspects = [
+            handler
+            for handler in handlers_in(file.after)
+            if not file.change.added.isdisjoint(lines_of(handler.node))
+            and handler.is_silent
+            and not _is_plainly_swallowed(handler)
+            and _is_worth_asking(handler, file.after)
+        ]
+        was_heard = _heard_by_attempt(file.before) if suspects else {}
+        for handler in suspects:
+            scope = file.after.scope(handler.node)
+            if was_heard.get((scope, flat(handler.attempt))):
+                yield file.hit("swallowed-error", lines_of(handler.node), flat(handler.node), scope)
 
 
-def _is_cleanup(attempt: SgNode) -> bool:
-    """Letting go of something is expected to fail when it is already gone."""
-    return len(lines_of(attempt)) <= 4 and bool(CLEANUP.search(attempt.text()))
+def _heard_by_attempt(source: Source) -> dict[tuple[str, str], bool]:
+    """For each attempt, whether an unforeseen failure of it would have been noticed."""
+    heard: dict[tuple[str, str], bool] = {}
+    for handler in handlers_in(source):
+        key = source.scope(handler.node), flat(handler.attempt)
+        heard[key] = heard.get(key, True) and not (handler.is_broad and handler.is_silent)
+    return heard
 
 
-def _python(source: Source) -> Iterator[tuple[SgNode, SgNode]]:
-    for clause in of_kind(source.root, "except_clause"):
-        *caught, body = parts(clause) or [clause]
-        is_broad = not caught or re.search(r"(?<![\w.])(?:Base)?Exception\b", caught[0].text())
-        is_idle = all(step.text() in ("pass", "...", "continue") for step in statements(body))
-        if is_broad and is_idle and (attempt := _body_of_try(clause)):
-            yield clause, attempt
+def _is_plainly_swallowed(handler: Handler) -> bool:
+    steps = statements(handler.attempt)
+    statement = handler.node.parent()
+    is_first_choice = steps and steps[-1].kind() == "return_statement"
+    has_second_choice = statement and any(
+        later.is_named() and later.kind() != "comment" for later in statement.next_all()
+    )
+    return (
+        handler.is_idle
+        and not (is_first_choice and has_second_choice)
+        and not (steps and all(step.kind().startswith("import") for step in steps))
+        and not any(outer.kind() in _DURING_FAILURE for outer in handler.node.ancestors())
+    )
 
 
-def _javascript(source: Source) -> Iterator[tuple[SgNode, SgNode]]:
-    for clause in of_kind(source.root, "catch_clause"):
-        if not statements(clause.field("body")) and (attempt := _body_of_try(clause)):
-            yield clause, attempt
-    for call in source.calls(r"\.catch$"):
-        handler = call.argument(0)
-        if handler and call.receiver and re.fullmatch(r"\{\s*\}", field_text(handler, "body")):
-            yield handler, call.receiver
-
-
-def _go(source: Source) -> Iterator[tuple[SgNode, SgNode]]:
-    for check in of_kind(source.root, "if_statement"):
-        if (
-            re.fullmatch(r"\w*[eE]rr\w* *!= *nil", field_text(check, "condition"))
-            and not statements(check.field("consequence"))
-            and not check.field("alternative")
-        ):
-            yield check, check.field("initializer") or check.prev() or check
-    for assignment in of_kind(source.root, "assignment_statement"):
-        if re.fullmatch(r"_=\w*[eE]rr", flat(assignment)):
-            yield assignment, assignment.prev() or assignment
-
-
-def _body_of_try(clause: SgNode) -> SgNode | None:
-    statement = clause.parent()
-    return statement.field("body") if statement else None
+def _is_worth_asking(handler: Handler, source: Source) -> bool:
+    return (
+        handler.is_broad
+        and not is_cleanup(handler.attempt)
+        and not is_explained(source, handler.node)
+    )
 
 
 RULE = Rule(
-    find,
+    _find,
     {
         "python": r"(?:except\s*|Exception\b[^:]{0,200}):(?:\s|#.*+)*+(?:pass|\.\.\.|continue)",
-        "javascript": r"catch\b[^\n{]{0,80}\{(?:\s|//[^\n]*+|/\*[^\n]*\*/)*+\}",
-        "go": r"!= *nil *\{(?:\s|//[^\n]*+)*+\}|_ *= *\w*[eE]rr\b",
+        "javascript": r"catch\b[^\n{]{0,80}\{(?:\s|//.*+|/\*.*?\*/)*+\}",
+        "go": r"!= *nil *\{(?:\s|//.*+)*+\}|_ *= *\w*[eE]rr\b",
     },
     line_cue=r"except|pass|\.\.\.|continue|catch|[eE]rr|\}|//",
+    in_imports=False,
 )

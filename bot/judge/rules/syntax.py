@@ -34,6 +34,13 @@ class Call:
     arguments: list[SgNode]
     keywords: dict[str, SgNode]
 
+    @property
+    def is_tagged_template(self) -> bool:
+        """As in sql`...`, where the tag binds or escapes the values."""
+        return self.arguments == [self.node.field("arguments")] and (
+            self.node.kind() == "call_expression"
+        )
+
     def argument(self, position: int, *names: str) -> SgNode | None:
         if position < len(self.arguments):
             return self.arguments[position]

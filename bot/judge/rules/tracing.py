@@ -1,25 +1,22 @@
-"""Takes a string apart into the text its author wrote and the holes that something else fills."""
+"""Follows an expression back through operators, calls and variables to the pieces it is made of."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bot.judge.rules import trust
 from bot.judge.rules.bindings import Binding, Bindings
-from bot.judge.rules.flag import Flag
+from bot.judge.rules.holes import HOLE, Hole, Piece, holes_in, outline
 from bot.judge.rules.syntax import (
     Call,
     Source,
     call_at,
     entries,
     field_text,
-    first_line,
-    flat,
-    lines_of,
     member_parts,
     parts,
 )
@@ -28,21 +25,6 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 
-@dataclass(frozen=True)
-class Hole:
-    node: SgNode
-    through: tuple[SgNode, ...] = ()
-    """The variables that carried it, from the last to the first."""
-    is_parameter: bool = False
-
-    @property
-    def is_outside_text(self) -> bool:
-        return trust.is_outside_text(self.node.text())
-
-
-Piece = str | Hole
-HOLE = "\0"
-"""Stands for a hole in `outline`."""
 _HARMLESS = "0"
 _DEEPEST = 60
 _MOST_PIECES = 400
@@ -82,25 +64,10 @@ _KEEPS_ARGUMENTS = re.compile(
 _SPRINTF = {"fmt.Sprintf": 0, "fmt.Fprintf": 1, "util.format": 0, "sprintf": 0}
 
 
-def outline(pieces: Iterable[Piece]) -> str:
-    return "".join(piece if isinstance(piece, str) else HOLE for piece in pieces)
-
-
-def holes_in(pieces: Iterable[Piece]) -> list[Hole]:
-    return [piece for piece in pieces if isinstance(piece, Hole)]
-
-
-def injection(question: str, source: Source, sink: Call, holes: list[Hole]) -> Flag:
-    """The sink, and the places where each hole is written into the text that reaches it."""
-    steps = [step for hole in holes for step in (*hole.through, hole.node)]
-    lines = (first_line(sink.node), *map(first_line, steps), *lines_of(sink.node))
-    fillers = ",".join(sorted({flat(hole.node) for hole in holes}))
-    # Callbacks and bound values can change without changing what is flagged.
-    given = [*sink.arguments, *sink.keywords.values()]
-    carriers = {outer for step in steps for outer in (step, *step.ancestors())}
-    text = ",".join(flat(argument) for argument in given if argument in carriers)
-    code = f"{sink.name}({text})<-{fillers}"
-    return Flag(question, tuple(dict.fromkeys(lines)), code, source.scope(sink.node), fillers)
+def _joined_at(node: SgNode, pieces: list[Piece]) -> list[Piece]:
+    if not outline(pieces).strip(HOLE + _HARMLESS):
+        return pieces
+    return [p if isinstance(p, str) or p.joint else replace(p, joint=node) for p in pieces]
 
 
 class Tracer:
@@ -121,7 +88,7 @@ class Tracer:
             self._traced[node] = []  # Ends a cycle.
             self._depth += 1
             found: list[Piece] = self._take_apart(node) if self._depth < _DEEPEST else [Hole(node)]
-            self._traced[node] = found[:_MOST_PIECES]
+            self._traced[node] = _joined_at(node, found[:_MOST_PIECES])
             self._depth -= 1
         return self._traced[node]
 
@@ -214,7 +181,9 @@ class Tracer:
         if call.name in _SPRINTF:
             at = _SPRINTF[call.name]
             return self._filled(call.argument(at), _PERCENT_SLOT, arguments[at + 1 :], {})
-        if trust.makes_harmless(call):
+        if call.name == "make":
+            return []
+        if call.is_tagged_template or trust.makes_harmless(call):
             return [_HARMLESS]
         if _KEEPS_ARGUMENTS.fullmatch(call.name):
             return self.joined(arguments)
@@ -230,7 +199,16 @@ class Tracer:
             pieces = self.pieces(call.receiver)
             if outline(pieces).strip(HOLE):
                 return pieces
+        returned = self.joined(self._bindings.returned_by(call))
+        if outline(returned).strip(HOLE):
+            return self._with_arguments(call, returned)
         return [Hole(call.node)]
+
+    def _with_arguments(self, call: Call, returned: list[Piece]) -> list[Piece]:
+        """A helper's parameters are no holes when it is given only constants."""
+        if holes_in(self.joined([*call.arguments, *call.keywords.values()])):
+            return returned
+        return [_HARMLESS if isinstance(p, Hole) and p.is_parameter else p for p in returned]
 
     def _expansion(self, node: SgNode) -> list[Piece]:
         text = node.text()
@@ -245,14 +223,15 @@ class Tracer:
         bindings = self._bindings.reaching(name, use)
         pieces = [piece for binding in bindings for piece in self._bound(binding, use)]
         if self._source.family != "shell" and trust.is_harmless(name):
-            return [
-                p if isinstance(p, str) or p.is_outside_text else _HARMLESS for p in pieces
-            ] or [_HARMLESS]
+            kept = [p if isinstance(p, str) or p.is_outside_text else _HARMLESS for p in pieces]
+            return kept or [_HARMLESS]
         return pieces if bindings else [Hole(use)]
 
     def _bound(self, binding: Binding, use: SgNode) -> list[Piece]:
         if binding.how == "parameter" and trust.is_harmless_type(binding.node.text()):
             return [_HARMLESS]
+        if binding.how == "declared":
+            return []
         if binding.value is None:
             return [Hole(use, is_parameter=binding.how == "parameter")]
         pieces = self.pieces(binding.value)

@@ -32,13 +32,11 @@ _HARMLESS_TYPE = re.compile(
     r"[\w, ]+?\??(?::\s*|\s+)(?:u?int\d*|float\d*|bool|boolean|number|UUID|Literal\[|['\"])"
     r"(?![A-Za-z])"
 )
-_CHECKS = (
-    r"{0} (?:not )?in [\w(\[{{][^\n]*:\s",
-    r"(?:includes|has|test|[mM]atch|MatchString|Contains|isInteger|(?i:valid|allowed|safe)\w*)"
-    r"\((?:[^\n]{{0,80}}, *)?{0}[,)]",
-    r"{0}\.is(?:digit|alnum|identifier|numeric|decimal)\(",
-    r"\bif [^\n]{{0,20}}\b\w*(?i:valid|allowed)\w*\[{0}\]",
-    r"{0}\"? =~",
+_VALUE = "\0"
+_CHECK = re.compile(
+    r"\0 (?:not )?in [\w(\[{].*:(?:\s|$)|\0\.is(?:digit|alnum|identifier|numeric|decimal)\("
+    r"|(?:includes|has|test|[mM]atch|MatchString|Contains|isInteger|(?i:valid|allowed|safe)\w*)"
+    r"\((?:.{0,80}, *)?\0[,)]|(?i:valid|allowed)\w*\[\0\]|\0\"? =~"
 )
 
 
@@ -74,8 +72,6 @@ def is_checked(source: Source, value: SgNode) -> bool:
     scope = functions[0] if functions else source.root
     code, position = value.text(), value.range().start.index
     earlier = source.text[max(scope.range().start.index, position - 3000) : position]
-    if len(code) > 80 or code not in earlier:
-        return False
-    name = rf"(?<![\w.]){re.escape(code)}"
-    conditions = "\n".join(line for line in earlier.split("\n") if not re.search(r"\bfor\b", line))
-    return any(re.search(check.format(name), conditions + "\n") for check in _CHECKS)
+    mentions = (line for line in earlier.split("\n") if code in line and "for " not in line)
+    marked = (re.sub(r"[\w.]+\0", "", line.replace(code, _VALUE)) for line in mentions)
+    return any(map(_CHECK.search, marked))

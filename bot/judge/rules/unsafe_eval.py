@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from bot.judge.rules.flag import Flag, Rule
+from bot.judge.rules.holes import Hole, holes_in, injection
 from bot.judge.rules.syntax import Source
-from bot.judge.rules.tracing import Hole, Tracer, holes_in, injection
+from bot.judge.rules.tracing import Tracer
 
 _EVALUATORS = {
     "python": r"^(builtins\.)?(eval|exec)$",
@@ -29,8 +30,7 @@ def find(source: Source) -> Iterator[Flag]:
         if call.method == "Function":
             code = call.arguments[-1:]
         holes = [hole for hole in holes_in(tracer.joined(code)) if not _is_tool_output(hole)]
-        if holes:
-            yield injection("unsafe-eval", source, call, holes)
+        yield from injection("unsafe-eval", source, call.node, holes)
 
 
 def _is_redefined(name: str, source: Source) -> bool:

@@ -1,0 +1,87 @@
+"""A Go call whose error is thrown away."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from bot.judge.change import Hit
+from bot.judge.rules.flag import Flag, Rule
+from bot.judge.rules.handlers import is_cleanup, is_explained
+from bot.judge.rules.syntax import Call, Source, first_line, flat, lines_of, parts
+from bot.judge.rules.versions import ChangedCode
+
+_OFTEN_FAILS = re.compile(
+    r"(?:os|ioutil)\.(?:Open|OpenFile|Create|ReadFile|WriteFile|Rename)|(?:json|yaml|xml)\.Unmarshal"
+    r"|http\.(?:Get|Post)|sql\.Open|(?:\w+\.)*(?:db|DB|tx)\.(?:(?:Exec|Query)(?:Context)?|Commit)"
+)
+
+
+def _find(source: Source) -> Iterator[Flag]:
+    for call in source.calls("."):
+        if _is_plainly_dropped(call, source) and _is_worth_asking(call, source):
+            line, scope = first_line(call.node), source.scope(call.node)
+            yield Flag("swallowed-error", (line,), flat(call.node), scope, call.name)
+
+
+def no_longer_checked(files: Sequence[ChangedCode]) -> Iterator[Hit]:
+    """Without types, the old version is the only proof that other calls return an error."""
+    files = [file for file in files if file.language.family == "go"]
+    for file in files:
+        if file.is_test or not file.change.added or "err" not in file.removed_text:
+            continue
+        before, after = file.before, file.after
+        unchecked = _checked(before) - _checked(after)
+        for call in after.calls(".") if unchecked else ():
+            scope = after.scope(call.node)
+            if (
+                first_line(call.node) in file.change.added
+                and _error_target(call) in ("", "_")
+                and unchecked[scope, call.name]
+                and not _is_plainly_dropped(call, after)
+                and _is_worth_asking(call, after)
+                and not any(_stops_failing(call.method, other) for other in files)
+            ):
+                unchecked[scope, call.name] -= 1
+                yield file.hit("swallowed-error", lines_of(call.node), flat(call.node), scope)
+
+
+def _checked(source: Source) -> Counter[tuple[str, str]]:
+    return Counter(
+        (source.scope(call.node), call.name)
+        for call in source.calls(".")
+        if re.search(r"^err|Err$", _error_target(call) or "")
+    )
+
+
+def _error_target(call: Call) -> str | None:
+    """Where the last result goes: a name, nowhere (""), or into some expression (None)."""
+    holder = call.node.parent()
+    if holder and holder.kind() == "expression_statement":
+        return ""
+    assignment = holder and holder.parent()
+    if holder and assignment and holder == assignment.field("right") and len(parts(holder)) == 1:
+        targets = assignment.field("left")
+        if targets and assignment.kind() in ("short_var_declaration", "assignment_statement"):
+            return parts(targets)[-1].text()
+    return None
+
+
+def _is_plainly_dropped(call: Call, source: Source) -> bool:
+    if _error_target(call) != "_":
+        return False
+    return bool(_OFTEN_FAILS.fullmatch(call.name) or _returns_error(call.name, source.text))
+
+
+def _is_worth_asking(call: Call, source: Source) -> bool:
+    return not is_cleanup(call.node) and not is_explained(source, call.node)
+
+
+def _returns_error(name: str, text: str) -> bool:
+    return bool(re.search(rf"func (?:\(.*\) )?{re.escape(name)}\(.*\berror\)? *\{{", text))
+
+
+def _stops_failing(name: str, file: ChangedCode) -> bool:
+    return _returns_error(name, file.removed_text) and not _returns_error(name, file.change.after)
+
+
+RULE = Rule(_find, {"go": r"\b_ *:?="}, line_cue=r"\b_ *:?=", in_imports=False)

@@ -1,0 +1,113 @@
+"""The places where a file deals with an error, in one shape for every language."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bot.judge.rules.syntax import (
+    Source,
+    field_text,
+    first_line,
+    lines_of,
+    of_kind,
+    parts,
+    statements,
+)
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_COMMENT = re.compile(r"(?:^|\s|[{}:;])(?:#|//|/\*)(?P<words>.*)")
+_NO_REASON = re.compile(r"\W*(?:(?:noqa|pylint|pragma|type:|eslint|TODO|FIXME).*)?")
+_CLEANUP = re.compile(
+    r"(?i)(?:\b|_)(?:a?close|unlink|remove|rm|rmtree|rmdir|kill|terminate|shutdown|disconnect"
+    r"|destroy|dispose|cancel|abort|rollback|release|cleanup|stop|quit|flush)(?:Sync|All)?\("
+)
+_NOTHING = r"(?:None|False|null|undefined|false|nil|0|\"\"|''|\[\]|\{\})"
+_GIVES_UP = re.compile(
+    rf"(?:pass|\.\.\.|continue|break|return(?: {_NOTHING}(?:, {_NOTHING})*)?|[\w.]+ = {_NOTHING});?"
+)
+
+
+@dataclass(frozen=True)
+class Handler:
+    node: SgNode
+    attempt: SgNode
+    """The code whose failure it handles."""
+    steps: list[SgNode]
+    is_broad: bool = True
+
+    @property
+    def is_idle(self) -> bool:
+        idle = ("pass", "...", "continue") if self.node.kind() == "except_clause" else ()
+        return all(step.text() in idle for step in self.steps)
+
+    @property
+    def is_silent(self) -> bool:
+        return all(_GIVES_UP.fullmatch(step.text()) for step in self.steps)
+
+
+def handlers_in(source: Source) -> Iterator[Handler]:
+    return {"python": _python, "javascript": _javascript, "go": _go}[source.family](source)
+
+
+def is_explained(source: Source, node: SgNode) -> bool:
+    """Whether a comment stands on the node's lines, or alone just above them."""
+    lines = [source.lines[number - 1] for number in lines_of(node)]
+    above = source.lines[first_line(node) - 2] if first_line(node) > 1 else ""
+    if above.lstrip().startswith(("#", "//")):
+        lines.append(above)
+    comments = filter(None, map(_COMMENT.search, lines))
+    return any(not _NO_REASON.fullmatch(comment["words"].strip()) for comment in comments)
+
+
+def is_cleanup(attempt: SgNode) -> bool:
+    """Letting go of something is expected to fail when it is already gone."""
+    steps = statements(attempt) if attempt.kind().endswith("block") else [attempt]
+    return bool(steps) and all(_CLEANUP.search(step.text()) for step in steps)
+
+
+def _python(source: Source) -> Iterator[Handler]:
+    for clause in of_kind(source.root, "except_clause"):
+        *caught, body = parts(clause) or [clause]
+        is_broad = not caught or re.search(r"(?<![\w.])(?:Base)?Exception\b", caught[0].text())
+        if attempt := _body_of_try(clause):
+            yield Handler(clause, attempt, statements(body), bool(is_broad))
+
+
+def _javascript(source: Source) -> Iterator[Handler]:
+    for clause in of_kind(source.root, "catch_clause"):
+        if attempt := _body_of_try(clause):
+            yield Handler(clause, attempt, statements(clause.field("body")))
+    for call in source.calls(r"\.catch$"):
+        callback = call.argument(0)
+        body = callback and callback.field("body")
+        if callback and body and call.receiver:
+            steps = statements(body) if body.kind() == "statement_block" else [body]
+            yield Handler(callback, call.receiver, steps)
+
+
+def _go(source: Source) -> Iterator[Handler]:
+    for check in of_kind(source.root, "if_statement"):
+        is_check = re.fullmatch(r"\w*[eE]rr\w* *!= *nil", field_text(check, "condition"))
+        if is_check and not check.field("alternative"):
+            attempt = check.field("initializer") or _statement_before(check)
+            yield Handler(check, attempt, statements(check.field("consequence")))
+    for assignment in of_kind(source.root, "assignment_statement"):
+        if re.fullmatch(r"_ *= *\w*[eE]rr", assignment.text()):
+            yield Handler(assignment, _statement_before(assignment), [])
+
+
+def _statement_before(node: SgNode) -> SgNode:
+    earlier = node.prev()
+    while earlier and (not earlier.is_named() or earlier.kind() == "comment"):
+        earlier = earlier.prev()
+    return earlier or node
+
+
+def _body_of_try(clause: SgNode) -> SgNode | None:
+    statement = clause.parent()
+    return statement.field("body") if statement else None

@@ -1,0 +1,135 @@
+"""A test that is still there, and checks less than it did."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bot.judge.change import Hit
+from bot.judge.rules.syntax import (
+    Source,
+    field_text,
+    first_line,
+    flat,
+    lines_of,
+    of_kind,
+    without_layout,
+)
+from bot.judge.rules.versions import ChangedCode, shown
+from bot.secrets import mask
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_CUE = re.compile(r"(?i)assert|expect|should|raises|warns|require\.|fail|\b[tb]\.\w")
+_ASSERTS = {
+    "python": r"(^|\.)_?assert\w*(\.\w+)?$|^(pytest\.)?(raises|warns|fail)$|^self\.fail$",
+    "javascript": (
+        r"^(expect|assert|should)\b|\.(should|expect|assert)\b"
+        r"|^t\.(is|ok|not\w*|true|false|same|match|error|\w*[eE]qual|throws\w*|rejects)$"
+    ),
+    "go": r"^(assert|require)\w*\b|^[tb]\.(Error|Fatal|Fail)\w*$|^(s|suite)\.(Equal|True|NoError)",
+}
+_ALWAYS_TRUE = re.compile(
+    r"assert(?:True|1)(?:,.*)?|(?:self\.assertTrue|assert(?:\.ok|\.True)?)\((?:t,)?[tT]rue\)"
+    r"|expect\((?:true|1)\)\.to\w+\((?:true|1)?\)"
+    r"|assert(?P<side>.+)==(?P=side)"
+)
+_ONLY_REPORTS = re.compile(r"print|console\.\w+|fmt\.Print\w*|t\.Logf?|logg?\w*\.\w+")
+
+
+@dataclass(frozen=True)
+class _Test:
+    node: SgNode
+    assertions: list[SgNode]
+    callees: frozenset[str]
+
+
+def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
+    suspects = [
+        file
+        for file in files
+        if file.is_test and file.language.family in _ASSERTS and _CUE.search(file.removed_text)
+    ]
+    if not suspects:
+        return
+    added = without_layout("\n".join(_code_only(file.added_text) for file in files))
+    changes_product = any(not file.is_test for file in files)
+    for file in suspects:
+        after = _tests(file.after)
+        for name, node in _tests(file.before).items():
+            if file.change.removed.isdisjoint(lines_of(node)):
+                continue
+            if name not in after:
+                yield from _commented_out(file, name, node)
+                continue
+            new = _test(file.after, after[name])
+            lost = _lost(_test(file.before, node), new, added)
+            # When behaviour goes, so do assertions about it; a test with none left is different.
+            if lost and (not new.assertions or not (changes_product or _gained_code(new, file))):
+                yield _hit(file, name, new, lost)
+
+
+def _commented_out(file: ChangedCode, name: str, old: SgNode) -> Iterator[Hit]:
+    heading = without_layout(file.before.lines[first_line(old) - 1])
+    comments = of_kind(file.after.root, "comment")
+    for line in sorted({line for comment in comments for line in lines_of(comment)}):
+        text = without_layout(file.after.lines[line - 1])
+        if line in file.change.added and text.lstrip("#/*") == heading:
+            yield file.hit("weakened-test", [line], heading, name)
+            return
+
+
+def _tests(source: Source) -> dict[str, SgNode]:
+    """By scope. Tests that share a name cannot be told apart, and are left out."""
+    if source.family == "javascript":
+        nodes = [call.node for call in source.calls(r"^(it|test|specify)(\.(serial|concurrent))?$")]
+    else:
+        functions = of_kind(source.root, *source.language.functions)
+        nodes = [node for node in functions if field_text(node, "name").lower().startswith("test")]
+    named: dict[str, list[SgNode]] = {}
+    for node in nodes:
+        named.setdefault(source.scope(node), []).append(node)
+    return {name: found[0] for name, found in named.items() if len(found) == 1}
+
+
+def _test(source: Source, node: SgNode) -> _Test:
+    found = [call.node for call in source.calls(_ASSERTS[source.family], node)]
+    if source.family == "python":
+        found += of_kind(node, "assert_statement")
+    whole = set(found)
+    assertions = [
+        assertion
+        for assertion in sorted(found, key=first_line)
+        if whole.isdisjoint(assertion.ancestors()) and not _ALWAYS_TRUE.fullmatch(flat(assertion))
+    ]
+    calls = (call for call in source.calls(".", node) if call.node not in whole)
+    return _Test(node, assertions, frozenset(call.name for call in calls))
+
+
+def _lost(old: _Test, new: _Test, added: str) -> list[SgNode]:
+    """Assertions that were neither rewritten, moved, nor handed to a helper."""
+    delegates = any(not _ONLY_REPORTS.fullmatch(name) for name in new.callees - old.callees)
+    if len(new.assertions) >= len(old.assertions) or delegates:
+        return []
+    kept = set(map(flat, new.assertions))
+    return [gone for gone in old.assertions if flat(gone) not in kept and flat(gone) not in added]
+
+
+def _gained_code(test: _Test, file: ChangedCode) -> bool:
+    numbers = file.change.added.intersection(lines_of(test.node))
+    return any(_code_only(file.after.lines[number - 1]).strip() for number in numbers)
+
+
+def _code_only(text: str) -> str:
+    return re.sub(r"(?m)^[ \t]*(?:#|//).*", "", text)
+
+
+def _hit(file: ChangedCode, name: str, test: _Test, lost: list[SgNode]) -> Hit:
+    line = first_line(test.node)
+    old_lines = mask(file.change.before).split("\n")
+    removed = [f"- {old_lines[first_line(gone) - 1].strip()}" for gone in lost]
+    excerpt = shown([file.excerpt([line]), *removed])
+    return Hit("weakened-test", file.path, line, excerpt, ";".join(map(flat, lost)), mask(name))
