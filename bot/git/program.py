@@ -20,6 +20,7 @@ _REDIRECTS = (
     "GIT_INDEX_FILE",
     "GIT_COMMON_DIR",
     "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_NAMESPACE",
     "GIT_DIFF_OPTS",
 )
@@ -29,6 +30,7 @@ _SETTINGS = (
     "core.quotePath=false",
     "log.showSignature=false",
     "i18n.logOutputEncoding=UTF-8",
+    "core.hooksPath=/dev/null",
 )
 
 _running: set[subprocess.Popen[bytes]] = set()

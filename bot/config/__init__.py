@@ -1,0 +1,1 @@
+"""What a team has set, and where Landdesk keeps its state."""

@@ -1,0 +1,170 @@
+"""Finds and reads the configuration file, with errors that name the key."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, get_args
+
+from bot.config.settings import Config, Inherited, Person, Project, surface_of
+from bot.errors import BadInput, suggestion
+
+MOST_BYTES = 1_000_000
+
+
+def state_folder() -> Path:
+    if home := os.environ.get("LANDDESK_HOME"):
+        return Path(home).expanduser().absolute()
+    from platformdirs import user_state_path
+
+    return user_state_path("landdesk")
+
+
+def default_file() -> Path:
+    if os.environ.get("LANDDESK_HOME"):
+        return state_folder() / "config.toml"
+    from platformdirs import user_config_path
+
+    return user_config_path("landdesk") / "config.toml"
+
+
+def load(file: Path) -> Config:
+    written = _parse(file)
+    try:
+        _validated(written)
+        config = _validated(_with_inheritance(written))
+        projects = {
+            name: replace(
+                project,
+                name=name,
+                repo=_located(project.repo, file),
+                members=_chat_ids("members", project.members, config.people),
+                admins=_chat_ids("admins", project.admins, config.people),
+            )
+            for name, project in config.projects.items()
+        }
+        _check_values("", config)
+        _check_projects(projects)
+    except BadInput as problem:
+        raise BadInput(f"{file}: {problem}") from None
+    return replace(config, projects=projects)
+
+
+def _located(repo: str, file: Path) -> str:
+    return repo and os.path.realpath(file.parent / os.path.expanduser(repo))  # noqa: PTH111
+
+
+def _chat_ids(key: str, listed: tuple[str, ...], people: Mapping[str, Person]) -> tuple[str, ...]:
+    ids: list[str] = []
+    for entry in listed:
+        if entry in people:
+            ids += filter(None, (people[entry].slack, people[entry].discord))
+        elif surface_of(entry):
+            ids.append(entry)
+        else:
+            raise BadInput(
+                f'{key} lists "{entry}", which is not a Slack or Discord id or a name under'
+                f" [people].{suggestion(entry, people)}"
+            )
+    return tuple(ids)
+
+
+def _parse(file: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        with file.open(encoding="utf-8-sig") as opened:
+            text = opened.read(MOST_BYTES + 1)
+        if len(text) > MOST_BYTES:
+            raise BadInput(f"{file} is over the limit of {MOST_BYTES // 10**6} MB.")
+        return tomllib.loads(text)
+    except OSError as error:
+        raise BadInput(f"Cannot read {file}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadInput(f"{file} is not valid TOML: {error}.") from None
+
+
+def _with_inheritance(written: dict[str, Any]) -> dict[str, Any]:
+    shared = {key.name: written[key.name] for key in fields(Inherited) if key.name in written}
+
+    def completed(own: dict[str, Any]) -> dict[str, Any]:
+        roles = {role: shared.get(role, []) + own.get(role, []) for role in ("members", "admins")}
+        notices = shared.get("notices", {}) | own.get("notices", {})
+        return shared | own | roles | {"notices": notices}
+
+    projects = written.get("projects", {})
+    return written | {"projects": {name: completed(own) for name, own in projects.items()}}
+
+
+def _validated(written: dict[str, Any]) -> Config:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(Config).validate_python(written)
+    except ValidationError as invalid:
+        raise BadInput(" ".join(_explained(error) for error in invalid.errors()[:5])) from None
+
+
+def _explained(error: Mapping[str, Any]) -> str:
+    place = [str(step) for step in error["loc"]]
+    key = ".".join(place)
+    if error["type"] == "unexpected_keyword_argument":
+        if "token" in place[-1].casefold():
+            return f"{key} is not a setting. Tokens come from the environment."
+        return f"{key} is not a setting.{suggestion(place[-1], _keys_at(place[:-1]))}"
+    wanted = {
+        "missing": "is missing",
+        "tuple_type": 'should be a list, such as ["a", "b"]',
+        "dataclass_type": "should be a table",
+        "dict_type": "should be a table",
+    }
+    return f"{key} {wanted.get(error['type'], error['msg'].removeprefix('Input '))}."
+
+
+def _keys_at(place: list[str]) -> list[str]:
+    table: Any = Config
+    for step in place:
+        is_table = is_dataclass(table)
+        table = {f.name: f.type for f in fields(table)}[step] if is_table else get_args(table)[1]
+    return [key.name for key in fields(table)]
+
+
+def _check_values(prefix: str, settings: Inherited) -> None:
+    from cronsim import CronSim, CronSimError
+
+    for key, least in (("settle_seconds", 0), ("look_seconds", 0.1), ("fetch_seconds", 0)):
+        if not least <= getattr(settings, key) <= 86400:
+            raise BadInput(f"{prefix}{key} should be between {least} and 86400.")
+    try:
+        if settings.timezone:
+            datetime.now(settings.zone)
+    except (KeyError, ValueError, OSError):
+        from zoneinfo import available_timezones
+
+        near = suggestion(settings.timezone, available_timezones())
+        raise BadInput(f"{prefix}timezone is not a zone such as Europe/Berlin.{near}") from None
+    try:
+        if settings.digest != "off":
+            CronSim(settings.digest, datetime.now(UTC))
+    except CronSimError as error:
+        raise BadInput(
+            f'{prefix}digest should be "off" or a cron line such as "0 9 * * 1-5": {error}.'
+        ) from None
+
+
+def _check_projects(projects: Mapping[str, Project]) -> None:
+    by_repo: dict[str, str] = {}
+    for name, project in projects.items():
+        prefix = f"projects.{name}."
+        _check_values(prefix, project)
+        if not project.repo:
+            raise BadInput(f"{prefix}repo is empty.")
+        if (first := by_repo.setdefault(project.repo, name)) != name:
+            raise BadInput(f"{prefix}repo is already the repository of projects.{first}.")
+        for surface, example in (("slack", "C0123456"), ("discord", "1234567890")):
+            for key in (f"{surface}_channel", f"{surface}_members_channel"):
+                if getattr(project, key) and surface_of(getattr(project, key)) != surface:
+                    raise BadInput(f"{prefix}{key} should be a channel id such as {example}.")

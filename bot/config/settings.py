@@ -1,0 +1,116 @@
+"""The configuration's keys and their defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from datetime import tzinfo
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+Mode = Literal["now", "digest", "off"]
+
+
+class _Table:
+    # Plain dataclasses, so that a command with no file to check never imports pydantic.
+    __pydantic_config__: ClassVar[Any] = {
+        "extra": "forbid",
+        "coerce_numbers_to_str": True,
+        "str_strip_whitespace": True,
+        "allow_inf_nan": False,
+    }
+
+
+@dataclass(frozen=True)
+class Notices(_Table):
+    finding: Mode = "now"
+    collision: Mode = "now"
+    owner: Mode = "now"
+    problem: Mode = "now"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inherited(_Table):
+    """Set at the top of the file for every project, or in one project's table."""
+
+    members: tuple[str, ...] = ()
+    admins: tuple[str, ...] = ()
+    timezone: str = ""
+    digest: str = "0 9 * * 1-5"
+    notices: Notices = Notices()
+    settle_seconds: float = 120
+    look_seconds: float = 10
+    fetch_seconds: float = 60
+    workspace: Literal["worktree", "checkout"] = "worktree"
+
+    @property
+    def zone(self) -> tzinfo:
+        from zoneinfo import ZoneInfo
+
+        from tzlocal import get_localzone
+
+        return ZoneInfo(self.timezone) if self.timezone else get_localzone()
+
+
+@dataclass(frozen=True)
+class Project(Inherited):
+    repo: str
+    name: str = ""
+    base: str = ""
+    remotes: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] = ()
+    checks: Mapping[str, str] = field(default_factory=dict)
+    public: bool = False
+    slack_channel: str = ""
+    slack_members_channel: str = ""
+    discord_channel: str = ""
+    discord_members_channel: str = ""
+
+    def channels(self, surface: str) -> dict[str, bool]:
+        """Its channels on one surface, and whether each may show everything."""
+        main, members = {
+            "slack": (self.slack_channel, self.slack_members_channel),
+            "discord": (self.discord_channel, self.discord_members_channel),
+            "terminal": ("", "terminal"),
+        }[surface]
+        return {c: whole for c, whole in ((members, True), (main, not self.public)) if c}
+
+
+@dataclass(frozen=True)
+class Person(_Table):
+    slack: str = ""
+    discord: str = ""
+    forge: str = ""
+    emails: tuple[str, ...] = ()
+
+    def chat_id(self, surface: str) -> str:
+        return {"slack": self.slack, "discord": self.discord}.get(surface, "")
+
+    def wrote(self, email: str) -> bool:
+        mailbox, _, host = email.casefold().partition("@")
+        at_forge = "noreply" in host and mailbox.rpartition("+")[2] == self.forge.casefold()
+        return at_forge or email.casefold() in map(str.casefold, self.emails)
+
+
+@dataclass(frozen=True)
+class Agent(_Table):
+    harness: Literal["command", "claude-code", "codex", "acp", "anthropic"]
+    command: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Config(Inherited):
+    sandbox: Literal["auto", "off"] = "auto"
+    projects: Mapping[str, Project] = field(default_factory=dict)
+    people: Mapping[str, Person] = field(default_factory=dict)
+    agents: Mapping[str, Agent] = field(default_factory=dict)
+
+    def project_at(self, repo: Path) -> Project:
+        """A project that the file does not list."""
+        inherited = {key.name: getattr(self, key.name) for key in fields(Inherited)}
+        return Project(str(repo), repo.name.removesuffix(".git") or "repo", **inherited)
+
+
+def surface_of(chat_id: str) -> str:
+    """Slack's ids are capitals and digits, and Discord's are digits."""
+    if chat_id.isdecimal():
+        return "discord"
+    return "slack" if chat_id.isalnum() and chat_id.isupper() else ""

@@ -1,0 +1,93 @@
+"""One look at a project: its work, findings and forecast at a moment, as rows."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bot.config.settings import Project
+from bot.desk.tiers import Row, WorkFacts, place, position
+from bot.forecast.collisions import Forecast
+from bot.judge.findings import Finding
+from bot.judge.reader import Reading
+from bot.work.piece import Work
+
+
+@dataclass(frozen=True)
+class Look:
+    project: Project
+    project_id: int
+    base: str
+    at: float
+    works: Sequence[Work]
+    """Also holds old work that is off the desk but still has findings."""
+    readings: Mapping[str, Reading]
+    findings: Sequence[Finding]
+    forecast: Forecast
+    older: frozenset[str] = frozenset()
+    """Branches that have not moved lately. Some may have landed."""
+    problems: Sequence[str] = ()
+    withheld: Sequence[Finding] = ()
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        shown = {work.name: work for work in self.works if work.recent}
+        findings, withheld = _by_work(self.findings), _by_work(self.withheld)
+        collisions, unknown = defaultdict(list), defaultdict(list)
+        for collision in self.forecast.collisions:
+            for name in collision.works:
+                collisions[name].append(collision)
+        for doubt in self.forecast.unknown:
+            unknown[doubt.a].append(doubt)
+            unknown[doubt.b].append(doubt)
+
+        rows: dict[str, Row] = {}
+        waiting = list(shown.values())
+        while waiting:
+            work = waiting.pop()
+            if work.parent in shown and work.parent not in rows:
+                waiting += [work, shown[work.parent]]
+                continue
+            rows[work.name] = place(
+                WorkFacts(
+                    work,
+                    self.readings.get(work.name),
+                    findings[work.name],
+                    withheld[work.name],
+                    collisions[work.name],
+                    unknown[work.name],
+                    list(self.project.checks),
+                    rows[work.parent].tier if work.parent in rows else None,
+                )
+            )
+        return sorted(rows.values(), key=position)
+
+    @cached_property
+    def for_public(self) -> "Look":
+        """Only pushed work, without security findings or anything about this machine."""
+        hidden = {work.name for work in self.works if not work.pushed}
+        hidden |= {work.name for work in self.works if work.parent in hidden}
+        pushed = [finding for finding in self.findings if finding.work not in hidden]
+        return replace(
+            self,
+            works=[
+                replace(work, aliases=(), worktree=None, diverged=False)
+                for work in self.works
+                if work.name not in hidden
+            ],
+            findings=[finding for finding in pushed if not finding.asked.security],
+            withheld=[finding for finding in pushed if finding.asked.security],
+            forecast=self.forecast.without(hidden),
+            older=frozenset(),
+            problems=["The last fetch failed, so this may be behind."] if self.problems else [],
+        )
+
+    def seen_by(self, everything: bool) -> "Look":
+        return self if everything else self.for_public
+
+
+def _by_work(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
+    grouped = defaultdict(list)
+    for finding in findings:
+        grouped[finding.work].append(finding)
+    return grouped

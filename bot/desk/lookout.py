@@ -1,0 +1,178 @@
+"""Keeps one project in view: surveys it, reads what has settled, and forecasts."""
+
+import threading
+import time
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bot.config.settings import Project
+from bot.desk.look import Look
+from bot.errors import BadInput, LanddeskError
+from bot.forecast.collisions import Forecast, forecast
+from bot.forecast.conflicts import Conflicts
+from bot.git import diffs, history
+from bot.git.merges import merge_rules
+from bot.git.repository import Repository
+from bot.journal.cache import Cache
+from bot.journal.database import Journal
+from bot.journal.projects import ids_named, project_id
+from bot.judge.change import Unread
+from bot.judge.findings import Finding, Findings
+from bot.judge.reader import Reader, Reading
+from bot.work import remotes
+from bot.work.piece import Work
+from bot.work.survey import RECENT_DAYS, Survey, Surveyor
+
+_NO_FORECAST = Forecast((), (), ())
+
+
+@dataclass(frozen=True)
+class _Opened:
+    repository: Repository
+    id: int
+    surveyor: Surveyor
+    reader: Reader
+
+
+class Lookout:
+    def __init__(self, project: Project, journal: Journal, cache: Cache, patient: bool) -> None:
+        """A patient lookout leaves work unread until it has stopped moving."""
+        self.project = project
+        self._journal = journal
+        self._cache = cache
+        self._settle_seconds = project.settle_seconds if patient else 0
+        self._findings = Findings(journal)
+        self._opened: _Opened | None = None
+        self._one_at_a_time = threading.RLock()
+        self._opening = threading.Lock()
+        self._still_since: dict[tuple[str, str], float] | None = None
+        self._last_forecast: tuple[object, Forecast] = (None, _NO_FORECAST)
+        self._fetch_problems: list[str] = []
+
+    @property
+    def id(self) -> int:
+        return self._open().id
+
+    @property
+    def repository(self) -> Repository:
+        return self._open().repository
+
+    def owns(self, finding: Finding) -> bool:
+        """Needs no repository, so that verdicts work while it is out of reach."""
+        try:
+            return finding.project == self.id
+        except LanddeskError:
+            return finding.project in ids_named(self._journal, self.project.name)
+
+    def has_path(self, path: str) -> bool:
+        """Whether the checkout or any piece of work has this file or folder."""
+        works = self.look(reads=False, forecasts=False).works
+        changed = (f"{file.path}/" for work in works for file in work.files)
+        tracked = self.repository.git.run("rev-parse", "-q", "--verify", f"HEAD:{path}").out
+        return bool(tracked) or any(file.startswith(f"{path}/") for file in changed)
+
+    def fetch(self) -> None:
+        self._fetch_problems = remotes.fetch_all(self._journal, self.project, self.repository)
+
+    def look(
+        self,
+        everything: bool = False,
+        include: Collection[str] = (),
+        read_now: Collection[str] = (),
+        reads: bool = True,
+        forecasts: bool = True,
+    ) -> Look:
+        """`everything` lifts the age limit; `include` lifts it for some names."""
+        opened = self._open()
+        with self._one_at_a_time:
+            now = time.time()
+            readings = opened.reader.readings()
+            flagged = {finding.work for finding in self._findings.in_states(opened.id, "present")}
+            since = 0 if everything else now - RECENT_DAYS * 86400
+            survey = opened.surveyor.survey(since, flagged.union(include), readings)
+            works = [replace(w, recent=True) if w.name in include else w for w in survey.works]
+            opened.reader.close(
+                readings.keys() - survey.passed_over - {work.name for work in works}
+            )
+            current = {w.name: r for w in works if (r := readings.get(w.name)) and r.covers(w)}
+            settled = self._settled(works, now)
+            due = (settled if reads else set()).union(read_now) - current.keys()
+            current |= self._read([work for work in works if work.name in due and work.fork])
+            shown = [work for work in works if work.recent]
+            return Look(
+                *(self.project, opened.id, survey.base, now, works, current),
+                findings=self._findings.in_states(opened.id, "present"),
+                forecast=self._forecast(survey, shown) if forecasts else _NO_FORECAST,
+                older=survey.passed_over.union(work.name for work in works if not work.recent),
+                problems=self._fetch_problems,
+            )
+
+    def read_range(self, start: str, end: str) -> tuple[list[Finding], list[Unread]]:
+        """What `end` adds since it left `start`, as a pull request would show it."""
+        commits = []
+        for revision in (start, end):
+            if not (commit := self.repository.commit(revision or "HEAD")):
+                raise BadInput(f"{revision} is not a commit in {self.project.name}.")
+            commits.append(commit)
+        # When `end` is the older of the two, the change is the way back to it.
+        shared = history.common_ancestor(self.repository.git, commits)
+        first = shared if shared and shared != commits[1] else commits[0]
+        return self._open().reader.read_range(first, commits[1])
+
+    def patch(self, work: Work, limit: int) -> bytes:
+        return diffs.patch(self.repository.git, work.start, work.head, limit)
+
+    def request_behind(self, work: Work) -> str:
+        """The first commit's message is the nearest thing a branch has to what was asked."""
+        return history.message(self.repository.git, work.commits[-1].id)
+
+    def _open(self) -> _Opened:
+        with self._opening:
+            if self._opened is None or not self._opened.repository.intact:
+                repository = Repository(Path(self.project.repo))
+                number = project_id(self._journal, repository.git_dir, self.project.name)
+                self._opened = _Opened(
+                    repository,
+                    number,
+                    Surveyor(self.project, repository, self._journal, self._cache),
+                    Reader(self._journal, self._cache, repository.git, number),
+                )
+            return self._opened
+
+    def _settled(self, works: Sequence[Work], now: float) -> set[str]:
+        """A commit's date is all there is at first. After that, moving is what we saw move."""
+        before = self._still_since
+        self._still_since = {}
+        for work in works:
+            by_date = before is None or work.moved_at < now - RECENT_DAYS * 86400
+            first_guess = min(work.moved_at, now) if by_date else now
+            state = (work.name, work.head)
+            self._still_since[state] = (before or {}).get(state, first_guess)
+        return {
+            name
+            for (name, _), since in self._still_since.items()
+            if now - since >= self._settle_seconds
+        }
+
+    def _read(self, works: Sequence[Work]) -> dict[str, Reading]:
+        reader = self._open().reader
+        # Git loads several changes at once; they are recorded in order, so ids are predictable.
+        with ThreadPoolExecutor(4) as pool:
+            results = pool.map(reader.examine, works)
+            return {
+                w.name: reader.record(w, found) for w, found in zip(works, results, strict=True)
+            }
+
+    def _forecast(self, survey: Survey, works: Sequence[Work]) -> Forecast:
+        if not works:
+            return _NO_FORECAST
+        repository = self.repository
+        facts = (works, merge_rules(repository, dict(survey.settings)))
+        known_facts, known = self._last_forecast
+        if facts != known_facts or known.unknown:
+            conflicts = Conflicts(repository, self._cache, survey.graph, facts[1])
+            known = forecast(repository.git, survey.graph, conflicts, works)
+            self._last_forecast = facts, known
+        return known

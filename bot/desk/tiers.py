@@ -1,0 +1,156 @@
+"""Where a piece of work sits on the desk, and why. Pure functions of the facts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from bot.forecast.collisions import Collision, Unknown
+from bot.judge.findings import Finding
+from bot.judge.reader import Reading
+from bot.wording import counted, listed
+from bot.work.piece import Work
+
+
+class Tier(IntEnum):
+    READY = 0
+    YOU = 1
+    AUTHOR = 2
+
+
+@dataclass(frozen=True)
+class Reason:
+    tier: Tier
+    text: str
+    fix: str = ""
+    findings: tuple[Finding, ...] = ()
+    collisions: tuple[Collision, ...] = ()
+
+
+NO_CHECKS = Reason(Tier.READY, "no checks", "Run your tests before you merge.")
+
+
+@dataclass(frozen=True)
+class WorkFacts:
+    work: Work
+    reading: Reading | None
+    """None until it has been read at its head."""
+    findings: Sequence[Finding] = ()
+    withheld: Sequence[Finding] = ()
+    """Findings that count, but that this reader may not see."""
+    collisions: Sequence[Collision] = ()
+    unknown: Sequence[Unknown] = ()
+    checks: Sequence[str] = ()
+    parent_tier: Tier | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    facts: WorkFacts
+    tier: Tier
+    reasons: tuple[Reason, ...]
+    """Those that decide the tier come first."""
+
+    @property
+    def work(self) -> Work:
+        return self.facts.work
+
+
+def place(facts: WorkFacts) -> Row:
+    """A piece of work sits in the last tier that any of its reasons names."""
+    reasons = sorted((r for rule in _RULES for r in rule(facts)), key=lambda r: -r.tier)
+    return Row(facts, reasons[0].tier, tuple(reasons))
+
+
+def position(row: Row) -> tuple[Tier, int, int, str]:
+    """Smallest first within a tier, and then the longest wait."""
+    return row.tier, row.work.lines, row.work.moved_at, row.work.name
+
+
+def where(paths: Sequence[str]) -> str:
+    return listed(paths, 2) or "a moved folder"
+
+
+def _findings(facts: WorkFacts) -> Iterator[Reason]:
+    still_open = [finding for finding in facts.findings if finding.is_open]
+    confirmed = [f for f in still_open if f.verdict]
+    answered = [f for f in still_open if not f.verdict and f.answers]
+    unanswered = [f for f in still_open if not f.verdict and not f.answers]
+    for tier, wording, findings in (
+        (Tier.AUTHOR, "confirmed and still there: {}", confirmed),
+        (Tier.AUTHOR, "no answer to {}", unanswered),
+        (Tier.YOU, "verdict needed on {}", answered),
+    ):
+        if findings:
+            named = listed([f"{f.id} ({f.asked.title})" for f in findings], 1)
+            yield Reason(tier, wording.format(named), findings=tuple(findings))
+    if any(finding.is_open for finding in facts.withheld):
+        yield Reason(Tier.YOU, "needs a member's review")
+
+
+def _collisions(facts: WorkFacts) -> Iterator[Reason]:
+    name = facts.work.name
+    own = [collision for collision in facts.collisions if collision.is_own]
+    real = [collision for collision in own if not collision.only_generated]
+
+    def against(collisions: list[Collision]) -> str:
+        others = listed([collision.other_than(name) for collision in collisions], 1)
+        paths = {path for c in collisions for path in c.written_paths or c.paths}
+        return f"{others} in {where(sorted(paths))}"
+
+    if found := [c for c in real if c.with_base]:
+        fix = f"Merge or rebase on {facts.work.target.name}."
+        yield Reason(Tier.AUTHOR, f"⇄ conflicts with {against(found)}", fix, (), tuple(found))
+    if found := [c for c in real if not c.with_base and c.gives_way == name]:
+        text = f"⇄ collides with {against(found)}; this one should give way"
+        yield Reason(Tier.AUTHOR, text, collisions=tuple(found))
+    if found := [c for c in real if c.gives_way != name]:
+        yield Reason(Tier.READY, f"⇄ goes before {against(found)}")
+    if found := [c for c in own if c.only_generated]:
+        yield Reason(Tier.READY, f"generated files clash with {against(found)}")
+
+
+def _progress(facts: WorkFacts) -> Iterator[Reason]:
+    if facts.work.in_progress:
+        yield Reason(Tier.AUTHOR, f"still working: {facts.work.in_progress}")
+    elif facts.reading is None and not facts.work.problem:
+        fix = "Work is read once it stops moving, or on judge WORK."
+        yield Reason(Tier.AUTHOR, "still working: just moved, not read yet", fix)
+    if facts.work.draft:
+        yield Reason(Tier.YOU, "draft")
+
+
+def _unknowns(facts: WorkFacts) -> Iterator[Reason]:
+    if facts.work.problem:
+        yield Reason(Tier.YOU, f"could not be read: {facts.work.problem}")
+    if facts.reading and (unread := facts.reading.unread):
+        others = f" (and {counted(len(unread) - 1, 'more file')})" if unread[1:] else ""
+        subject = unread[0].path or "it"
+        yield Reason(Tier.YOU, f"could not read {subject}: {unread[0].reason}{others}")
+    if doubts := [doubt for doubt in facts.unknown if doubt.reason != facts.work.problem]:
+        names = listed([d.b if d.a == facts.work.name else d.a for d in doubts], 1)
+        yield Reason(Tier.YOU, f"could not forecast against {names}: {doubts[0].reason}")
+
+
+def _checks(facts: WorkFacts) -> Iterator[Reason]:
+    if facts.checks:
+        fix = "Landdesk does not run checks: run them yourself, or take checks out of the config."
+        yield Reason(Tier.YOU, f"{listed(facts.checks)} not run at its head", fix)
+    else:
+        yield NO_CHECKS
+
+
+def _stack(facts: WorkFacts) -> Iterator[Reason]:
+    # Landing it would land its parent too.
+    if facts.parent_tier is not None:
+        waits = ", which is not ready" if facts.parent_tier else ""
+        yield Reason(facts.parent_tier, f"after {facts.work.parent}{waits}")
+
+
+_RULES: tuple[Callable[[WorkFacts], Iterator[Reason]], ...] = (
+    _findings,
+    _collisions,
+    _progress,
+    _unknowns,
+    _checks,
+    _stack,
+)

@@ -1,0 +1,180 @@
+"""The forecast: who collides with whom, who should give way, and an order to land in."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from bot.forecast.conflicts import Conflicts
+from bot.git.history import Graph
+from bot.git.merges import Pair
+from bot.git.program import Git
+from bot.work.generated import generated_among
+from bot.work.piece import Work
+
+
+@dataclass(frozen=True)
+class Collision:
+    a: str
+    b: str
+    """Other work, or the branch that `a` is to land on."""
+    paths: tuple[str, ...]
+    gives_way: str
+    with_base: bool = False
+    via_base: bool = False
+    inherited: bool = False
+    """A parent that one side is stacked on has the same conflict."""
+    generated: tuple[str, ...] = ()
+
+    @property
+    def is_own(self) -> bool:
+        """False when it only repeats another collision."""
+        return not (self.via_base or self.inherited)
+
+    @property
+    def only_generated(self) -> bool:
+        return bool(self.paths) and self.paths == self.generated
+
+    @property
+    def written_paths(self) -> tuple[str, ...]:
+        return tuple(path for path in self.paths if path not in self.generated)
+
+    @property
+    def works(self) -> tuple[str, ...]:
+        return (self.a,) if self.with_base else (self.a, self.b)
+
+    @property
+    def sides(self) -> frozenset[str]:
+        return frozenset((self.a, self.b))
+
+    def other_than(self, name: str) -> str:
+        return self.b if name == self.a else self.a
+
+
+@dataclass(frozen=True)
+class Unknown:
+    a: str
+    b: str
+    reason: str
+    with_base: bool = False
+
+
+@dataclass(frozen=True)
+class Forecast:
+    collisions: tuple[Collision, ...]
+    unknown: tuple[Unknown, ...]
+    order: tuple[str, ...]
+
+    def without(self, hidden: Collection[str]) -> "Forecast":
+        return Forecast(
+            tuple(c for c in self.collisions if c.a not in hidden and c.b not in hidden),
+            tuple(u for u in self.unknown if u.a not in hidden and u.b not in hidden),
+            tuple(name for name in self.order if name not in hidden),
+        )
+
+
+def forecast(git: Git, graph: Graph, conflicts: Conflicts, works: Sequence[Work]) -> Forecast:
+    related = sorted((work for work in works if work.fork), key=lambda work: work.name)
+    on_base = {(work.head, work.target.head): work for work in related}
+    between = {
+        (a.head, b.head): (a, b)
+        for a, b in combinations(related, 2)
+        if a.target.name == b.target.name
+    }
+    paths, failed = conflicts.among([*on_base, *between])
+    base_paths = {work.name: paths[pair] for pair, work in on_base.items() if pair in paths}
+    clashes = {pair: sides for pair, sides in between.items() if pair in paths}
+    behind = _behind_base(graph, conflicts, clashes, base_paths)
+
+    found = [
+        Collision(work.name, work.target.name, tuple(paths[pair]), work.name, with_base=True)
+        for pair, work in on_base.items()
+        if pair in paths
+    ]
+    found += [
+        Collision(
+            *(a.name, b.name, tuple(paths[pair])),
+            gives_way=behind.get(pair, who_gives_way(a, b)).name,
+            via_base=pair in behind,
+        )
+        for pair, (a, b) in clashes.items()
+    ]
+    unknown = [
+        Unknown(work.name, work.target.name, failed.get(pair, work.problem), with_base=True)
+        for work in works
+        if (pair := (work.head, work.target.head)) in failed or not work.fork
+    ]
+    unknown += [
+        Unknown(a.name, b.name, failed[pair]) for pair, (a, b) in between.items() if pair in failed
+    ]
+    collisions = tuple(_labelled(git, found, {work.name: work.parent for work in works}))
+    return Forecast(collisions, tuple(unknown), landing_order(works, collisions, unknown))
+
+
+def who_gives_way(a: Work, b: Work) -> Work:
+    """A child to its parent, else the unfinished side, else the newer."""
+    return max(
+        (a, b),
+        key=lambda work: (
+            work.parent in (a.name, b.name),
+            work.unfinished,
+            work.began_at,
+            work.moved_at,
+            work.name,
+        ),
+    )
+
+
+def landing_order(
+    works: Sequence[Work], collisions: Sequence[Collision], unknown: Sequence[Unknown]
+) -> tuple[str, ...]:
+    """Work that conflicts neither with its base nor with anything before it, parents first."""
+    rivals = defaultdict(set)
+    blocked = {doubt.a for doubt in unknown if doubt.with_base}
+    blocked |= {collision.a for collision in collisions if collision.with_base}
+    for a, b in (*((c.a, c.b) for c in collisions), *((u.a, u.b) for u in unknown)):
+        rivals[a].add(b)
+        rivals[b].add(a)
+    yielding = {c.gives_way for c in collisions if c.other_than(c.gives_way) not in blocked}
+    waiting = sorted(works, key=lambda work: (work.name in yielding, work.lines, work.moved_at))
+    order: dict[str, None] = {}
+    while work := next((w for w in waiting if not w.parent or w.parent in order), None):
+        waiting.remove(work)
+        if work.name not in blocked and rivals[work.name].isdisjoint(order):
+            order[work.name] = None
+    return tuple(order)
+
+
+def _behind_base(
+    graph: Graph,
+    conflicts: Conflicts,
+    clashes: Mapping[Pair, tuple[Work, Work]],
+    base_paths: Mapping[str, list[str]],
+) -> dict[Pair, Work]:
+    """Pairs where one side conflicts only with base commits that the other already has."""
+    suspects = {
+        (older.head, newer.fork, newer.head): (pair, older)
+        for pair, sides in clashes.items()
+        for older, newer in (sides, sides[::-1])
+        if older.name in base_paths and not graph.reaches(older.head, newer.fork)
+    }
+    return dict(suspects[case] for case in sorted(conflicts.only_through_base(suspects)))
+
+
+def _labelled(
+    git: Git, found: Sequence[Collision], parent: Mapping[str, str]
+) -> Iterator[Collision]:
+    generated = generated_among(git, {path for collision in found for path in collision.paths})
+    paths_of = {collision.sides: set(collision.paths) for collision in found}
+    for collision in found:
+        one_step_down = (
+            frozenset((parent[name], collision.other_than(name))) for name in collision.works
+        )
+        yield replace(
+            collision,
+            generated=tuple(path for path in collision.paths if path in generated),
+            inherited=any(
+                sides in paths_of and paths_of[sides].issuperset(collision.paths)
+                for sides in one_step_down
+            ),
+        )

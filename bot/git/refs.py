@@ -1,0 +1,82 @@
+"""Branches and worktrees, as git lists them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.git.program import Git, GitError
+
+FETCHED = "refs/landdesk/remotes/"
+TRACKING = "refs/remotes/"
+LOCAL = "refs/heads/"
+
+
+@dataclass(frozen=True)
+class Ref:
+    full_name: str
+    head: str
+    committed_at: int
+    upstream: str = ""
+    points_to: str = ""
+
+
+@dataclass(frozen=True)
+class Worktree:
+    folder: Path
+    head: str
+    branch: str
+    """Empty when detached."""
+    linked: bool
+
+
+def list_refs(git: Git) -> list[Ref]:
+    fields = "%(refname) %(objectname) %(committerdate:unix) %(upstream) %(symref)"
+    listing = git.text("for-each-ref", f"--format={fields}", LOCAL, TRACKING, FETCHED)
+    rows = (line.split(" ") for line in listing.split("\n")[:-1])
+    return [Ref(name, head, int(at), *rest) for name, head, at, *rest in rows if at]
+
+
+def list_worktrees(git: Git) -> list[Worktree]:
+    found = []
+    entries = git.text("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]
+    for position, entry in enumerate(entries):
+        facts = {key: value for key, _, value in (f.partition(" ") for f in entry.split("\0"))}
+        folder = Path(facts["worktree"])
+        if "HEAD" in facts and (folder / ".git").exists():
+            branch = facts.get("branch", "").removeprefix(LOCAL)
+            found.append(Worktree(folder, facts["HEAD"], branch, linked=position > 0))
+    return found
+
+
+def has_uncommitted_edits(worktree: Path) -> bool:
+    return bool(Git(worktree).raw("status", "--porcelain", "-uno", "--ignore-submodules"))
+
+
+def is_between_commits(worktree: Path) -> bool:
+    """A rebase or a bisect detaches HEAD without making new work."""
+    git_dir = Path(Git(worktree).text("rev-parse", "--absolute-git-dir").rstrip("\n"))
+    return any((git_dir / name).exists() for name in ("rebase-merge", "rebase-apply", "BISECT_LOG"))
+
+
+def arrivals(git: Git, refs: Iterable[str]) -> list[tuple[str, str]]:
+    """Each ref and a commit it has pointed at, first arrivals first, as far as reflogs go."""
+    try:
+        listing = git.text("log", "-g", "--date=unix", "--format=%gD %H %gs", *refs, "--")
+    except GitError:
+        return []
+    entries = []
+    for line in listing.split("\n")[:-1]:
+        selector, commit, action = line.split(" ", 2)
+        ref, _, at = selector.removesuffix("}").rpartition("@{")
+        entries.append((not action.startswith("commit"), int(at), ref, commit))
+    return [(ref, commit) for _, _, ref, commit in sorted(entries)]
+
+
+def fetch(folder: Path, remote: str) -> None:
+    """Writes only under refs/landdesk/: not the remote's tracking refs, tags or FETCH_HEAD."""
+    Git(folder).raw(
+        *("-c", "core.logAllRefUpdates=always", "-c", "fetch.writeCommitGraph=false"),
+        *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--prune"),
+        *("--no-prune-tags", "--no-recurse-submodules", "--no-auto-maintenance", "--"),
+        *(remote, f"+{LOCAL}*:{FETCHED}{remote}/*"),
+    )

@@ -1,0 +1,57 @@
+"""Answers that follow from commit ids alone. The file may be deleted at any time."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+Key = TypeVar("Key", bound=tuple[str, ...])
+
+KEPT_SECONDS = 7 * 86400
+
+_SCHEMA = """
+PRAGMA synchronous = OFF;
+CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT, at REAL) WITHOUT ROWID;
+"""
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / "cache.db"
+
+    def through(
+        self, kind: str, keys: Iterable[Key], compute: Callable[[list[Key]], Mapping[Key, Any]]
+    ) -> dict[Key, Any]:
+        """Values are JSON. What `compute` leaves out is absent, and is asked for again."""
+        named = {" ".join((kind, *key)): key for key in keys}
+        if not named:
+            return {}
+        stored = self._run(
+            "SELECT key, value FROM answers WHERE key IN (SELECT value FROM json_each(?))",
+            json.dumps(list(named)),
+        )
+        answers = {named[name]: json.loads(value) for name, value in stored}
+        if missing := [key for key in named.values() if key not in answers]:
+            fresh = compute(missing)
+            answers.update(fresh)
+            self._run(
+                "REPLACE INTO answers SELECT key, value, ? FROM json_each(?)",
+                time.time(),
+                json.dumps({" ".join((kind, *key)): json.dumps(fresh[key]) for key in fresh}),
+            )
+        return answers
+
+    def forget_old(self) -> None:
+        self._run("DELETE FROM answers WHERE at < ?", time.time() - KEPT_SECONDS)
+
+    def _run(self, sql: str, *values: object) -> list[Any]:
+        try:
+            with closing(sqlite3.connect(self._file, isolation_level=None)) as connection:
+                connection.executescript(_SCHEMA)
+                return connection.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError:
+            self._file.unlink(missing_ok=True)
+            return []

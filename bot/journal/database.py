@@ -1,0 +1,84 @@
+"""One SQLite file, shared by the bot's threads and by any number of shells."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bot.errors import LanddeskError
+from bot.journal.migrations import MIGRATIONS
+
+WAIT_SECONDS = 30
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self.file = folder / "journal.db"
+        self._local = threading.local()
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.file.touch(mode=0o600)
+            if self._version() != len(MIGRATIONS):
+                self._migrate()
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise LanddeskError(f"Cannot open the journal {self.file}: {error}") from None
+
+    def run(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        return self._connection().execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Holds the write lock from the start, so what is read inside stays true."""
+        connection = self._connection()
+        if connection.in_transaction:
+            yield
+            return
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            yield
+
+    def mark(self, key: str, default: Any = None) -> Any:
+        """A small value that is overwritten rather than appended to."""
+        rows = self.run("SELECT value FROM marks WHERE key = ?", key)
+        return json.loads(rows[0]["value"]) if rows else default
+
+    def set_mark(self, key: str, value: object) -> None:
+        self.run(
+            "INSERT INTO marks VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2"
+            " WHERE value != ?2",
+            key,
+            json.dumps(value),
+        )
+
+    def _connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
+            opened = sqlite3.connect(self.file, timeout=WAIT_SECONDS, isolation_level=None)
+            opened.row_factory = sqlite3.Row
+            self._local.connection = opened
+        connection: sqlite3.Connection = self._local.connection
+        return connection
+
+    def _version(self) -> int:
+        version: int = self.run("PRAGMA user_version")[0][0]
+        if version > len(MIGRATIONS):
+            raise LanddeskError(
+                f"{self.file} was written by a newer Landdesk (format {version}; this one reads"
+                f" up to {len(MIGRATIONS)}). Upgrade Landdesk."
+            )
+        return version
+
+    def _migrate(self) -> None:
+        from filelock import FileLock
+
+        # Switching to WAL does not wait for other connections as a transaction does.
+        with FileLock(self.file.with_name("migration.lock")):
+            self.run("PRAGMA journal_mode = WAL")
+            done = self._version()
+            for number, script in enumerate(MIGRATIONS[done:], done + 1):
+                with self._connection() as connection:
+                    connection.executescript(
+                        f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT"
+                    )

@@ -1,0 +1,77 @@
+"""What happened and who did it. Events are only ever added."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bot.journal.database import Journal
+from bot.secrets import mask
+
+
+@dataclass(frozen=True)
+class Actor:
+    id: str
+    name: str
+    surface: str
+    route: str = ""
+    """How they said it: reaction, button, command, reply or scripted."""
+
+
+LANDDESK = Actor("", "Landdesk", "")
+
+
+@dataclass(frozen=True)
+class Act:
+    """One thing a person did. Recording the same cause again changes nothing."""
+
+    actor: Actor
+    cause: str | None = None
+    at: float | None = None
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    at: float
+    subject: str
+    kind: str
+    text: str
+    actor: Actor
+
+
+def record(
+    journal: Journal, project: int, subject: str, kind: str, act: Act | None = None, text: str = ""
+) -> None:
+    act = act or Act(LANDDESK)
+    journal.run(
+        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        *(act.at or time.time(), project, subject, kind, mask(text)),
+        *(act.actor.id, act.actor.name, act.actor.surface, act.actor.route, act.cause),
+    )
+
+
+def about(journal: Journal, subjects: Iterable[str]) -> list[Event]:
+    """Oldest first, by when each was said rather than when it was heard."""
+    rows = journal.run(
+        "SELECT * FROM events WHERE subject IN (SELECT value FROM json_each(?)) ORDER BY at, id",
+        json.dumps(list(subjects)),
+    )
+    return [_event(row) for row in rows]
+
+
+def after(journal: Journal, project: int, event_id: int) -> list[Event]:
+    rows = journal.run(
+        "SELECT * FROM events WHERE project = ? AND id > ? ORDER BY id", project, event_id
+    )
+    return [_event(row) for row in rows]
+
+
+def latest_id(journal: Journal) -> int:
+    return journal.run("SELECT max(id) FROM events")[0][0] or 0
+
+
+def _event(row: sqlite3.Row) -> Event:
+    actor = Actor(row["actor"], row["actor_name"], row["surface"], row["route"])
+    return Event(row["id"], row["at"], row["subject"], row["kind"], row["text"], actor)

@@ -1,0 +1,54 @@
+"""The journal's schema. Migration N takes it to version N; released ones never change."""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE projects (
+        id INTEGER PRIMARY KEY, git_dir TEXT NOT NULL UNIQUE, name TEXT NOT NULL
+    );
+
+    CREATE TABLE marks (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE events (
+        id INTEGER PRIMARY KEY, at REAL NOT NULL, project INTEGER NOT NULL,
+        subject TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL,
+        actor TEXT NOT NULL, actor_name TEXT NOT NULL, surface TEXT NOT NULL, route TEXT NOT NULL,
+        cause TEXT UNIQUE
+    );
+    CREATE INDEX events_by_subject ON events (subject, project);
+    CREATE INDEX events_by_project ON events (project, id);
+
+    CREATE TABLE readings (
+        project INTEGER NOT NULL, work TEXT NOT NULL, start TEXT NOT NULL, head TEXT NOT NULL,
+        rules INTEGER NOT NULL, unread TEXT NOT NULL, PRIMARY KEY (project, work)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE findings (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, project INTEGER NOT NULL, work TEXT NOT NULL,
+        head TEXT NOT NULL, state TEXT NOT NULL, question TEXT NOT NULL, path TEXT NOT NULL,
+        line INTEGER NOT NULL, excerpt TEXT NOT NULL, scope TEXT NOT NULL, code_hash TEXT NOT NULL,
+        source TEXT NOT NULL
+    );
+    CREATE INDEX findings_by_state ON findings (project, state);
+    CREATE INDEX findings_by_work ON findings (project, work);
+    CREATE INDEX findings_by_code ON findings (project, code_hash);
+
+    CREATE TABLE warnings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, project INTEGER NOT NULL, collisions TEXT NOT NULL,
+        cleared_at REAL, replaced INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX warnings_by_project ON warnings (project, cleared_at);
+
+    CREATE TABLE inbox (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, waiting TEXT);
+    CREATE INDEX inbox_waiting ON inbox (id) WHERE waiting IS NOT NULL;
+
+    CREATE TABLE outbox (
+        id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, surface TEXT NOT NULL,
+        channel TEXT NOT NULL, address TEXT NOT NULL, reply INTEGER NOT NULL,
+        finding INTEGER, card TEXT NOT NULL, shown TEXT, message TEXT,
+        state TEXT NOT NULL, tried_at REAL
+    );
+    CREATE INDEX outbox_waiting ON outbox (surface) WHERE state = 'waiting';
+    CREATE INDEX outbox_by_message ON outbox (surface, message) WHERE finding IS NOT NULL;
+    CREATE INDEX outbox_by_finding ON outbox (finding) WHERE finding IS NOT NULL;
+    """,
+)

@@ -1,0 +1,27 @@
+"""Which records belong to which repository, whatever a shell or a config file calls it."""
+
+from pathlib import Path
+
+from bot.journal.database import Journal
+
+
+def project_id(journal: Journal, git_dir: Path, name: str) -> int:
+    """A repository that moved keeps its records if it keeps its name."""
+    with journal.transaction():
+        known = journal.run("SELECT id FROM projects WHERE git_dir = ?", str(git_dir)) or [
+            row
+            for row in journal.run("SELECT * FROM projects WHERE name = ?", name)
+            if not Path(row["git_dir"]).exists()
+        ]
+        number: int = journal.run(
+            "INSERT INTO projects VALUES (?1, ?2, ?3) ON CONFLICT (id)"
+            " DO UPDATE SET git_dir = ?2, name = ?3 RETURNING id",
+            *(known[0]["id"] if known else None, str(git_dir), name),
+        )[0]["id"]
+    return number
+
+
+def ids_named(journal: Journal, name: str) -> list[int]:
+    """Empty when the name is ambiguous."""
+    rows = journal.run("SELECT id FROM projects WHERE name = ?", name)
+    return [rows[0]["id"]] if len(rows) == 1 else []

@@ -1,0 +1,84 @@
+"""A piece of work: one row on the desk."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.git.history import Commit
+from bot.work.branches import Trunk
+
+_IN_PROGRESS = re.compile(r"\W*wip\b(?!-)|(fixup|squash|amend)!|.*[\[(]wip[\])]", re.IGNORECASE)
+_DRAFT = re.compile(r"draft\s*:|[\[(]draft[\])]", re.IGNORECASE)
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    added: int
+    removed: int
+
+
+@dataclass(frozen=True)
+class Work:
+    name: str
+    head: str
+    target: Trunk
+    commits: tuple[Commit, ...]
+    """Newest first, without its parent's and without those that landed."""
+    fork: str
+    """Its merge base with the target. Empty when they share no history."""
+    start: str
+    """What it is sized and judged against."""
+    files: tuple[ChangedFile, ...] = ()
+    parent: str = ""
+    aliases: tuple[str, ...] = ()
+    landed_commits: frozenset[str] = frozenset()
+    pushed: bool = False
+    diverged: bool = False
+    """Its local and remote copies each have commits that the other lacks."""
+    link: str = ""
+    worktree: Path | None = None
+    dirty: bool = False
+    recent: bool = True
+    problem: str = ""
+    """Why its change could not be worked out."""
+
+    @property
+    def owner(self) -> Commit:
+        """Merging the base into somebody's branch does not make it yours."""
+        return next((c for c in self.commits if len(c.parents) < 2), self.commits[0])
+
+    @property
+    def moved_at(self) -> int:
+        return self.commits[0].committed_at
+
+    @property
+    def began_at(self) -> int:
+        return min(commit.authored_at for commit in self.commits)
+
+    @property
+    def added(self) -> int:
+        return sum(file.added for file in self.files)
+
+    @property
+    def removed(self) -> int:
+        return sum(file.removed for file in self.files)
+
+    @property
+    def lines(self) -> int:
+        return self.added + self.removed
+
+    @property
+    def in_progress(self) -> str:
+        """What shows that its author is still at it."""
+        if self.dirty:
+            return "uncommitted edits"
+        return "last commit is WIP" if _IN_PROGRESS.match(self.commits[0].subject) else ""
+
+    @property
+    def draft(self) -> bool:
+        return bool(_DRAFT.match(self.commits[0].subject))
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self.in_progress) or self.draft

@@ -1,0 +1,212 @@
+"""Finds a repository's work: what is ahead of the base and has not landed."""
+
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from bot.config.settings import Project
+from bot.git import diffs, history, refs
+from bot.git.history import Commit, Graph
+from bot.git.merges import merge_all
+from bot.git.program import GitError
+from bot.git.repository import Repository, write_commits
+from bot.journal.cache import Cache
+from bot.journal.database import Journal
+from bot.work.branches import Branch, Branches, Trunk, sort_branches
+from bot.work.landed import landed_up_to
+from bot.work.piece import ChangedFile, Work
+from bot.work.remotes import Remote, read_remotes, remote_urls
+from bot.work.stacks import find_parents
+from bot.work.tips import Tip, choose_tips
+
+RECENT_DAYS = 14
+
+
+@dataclass(frozen=True)
+class Survey:
+    base: str
+    works: tuple[Work, ...]
+    passed_over: frozenset[str]
+    """Branches too old to have been looked at."""
+    graph: Graph
+    settings: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class _Shape:
+    works: tuple[tuple[Work, Tip], ...]
+    examined: frozenset[str]
+    graph: Graph
+
+
+class Surveyor:
+    def __init__(
+        self, project: Project, repository: Repository, journal: Journal, cache: Cache
+    ) -> None:
+        self._project = project
+        self._repository = repository
+        self._git = repository.git
+        self._journal = journal
+        self._cache = cache
+        # While no ref moves, looking again walks no history.
+        self._remembered_shape = lru_cache(maxsize=2)(self._shape)
+
+    def survey(self, since: float, keep: Collection[str], familiar: Collection[str]) -> Survey:
+        """Work that moved since then, its parents, and older work named in `keep`."""
+        settings = self._repository.settings()
+        listed = refs.list_refs(self._git)
+        urls = remote_urls(self._project, settings)
+        remotes = read_remotes(self._journal, self._repository, urls, listed)
+        branches = sort_branches(self._project, self._repository, settings, listed, remotes)
+        recent = {
+            branch.name
+            for branch in branches.candidates
+            if any(copy.committed_at >= since for copy in branch.copies)
+        }
+        wanted = frozenset(recent.union(keep))
+        shape = self._remembered_shape(branches, wanted, frozenset(familiar))
+        if any(work.problem and work.fork for work, _ in shape.works):
+            self._remembered_shape.cache_clear()
+        shown = _with_ancestors([work for work, _ in shape.works], since)
+        with ThreadPoolExecutor(8) as pool:
+            works = tuple(
+                pool.map(
+                    lambda pair: _as_it_stands(pair[0], pair[1], remotes, pair[0].name in shown),
+                    shape.works,
+                )
+            )
+        passed_over = frozenset(branch.name for branch in branches.candidates) - shape.examined
+        return Survey(branches.trunks[0].name, works, passed_over, shape.graph, settings)
+
+    def _shape(
+        self, branches: Branches, wanted: frozenset[str], familiar: frozenset[str]
+    ) -> _Shape:
+        base = branches.trunks[0]
+        heads = [c.head for b in branches.candidates if b.name in wanted for c in b.copies]
+        ahead = history.log(self._git, [*heads, *(t.head for t in branches.trunks)], [base.head])
+        examined = [b for b in branches.candidates if b.name in wanted or _is_within(b, ahead)]
+        tips = choose_tips(examined, branches.trunks, ahead, familiar)
+        graph = self._graph(base, tips, ahead)
+        related = [tip for tip in tips if graph.merge_bases(tip.head, tip.target.head)]
+        landed = landed_up_to(
+            self._repository, self._cache, graph, [(tip.head, tip.target.head) for tip in related]
+        )
+        open_tips = [tip for tip in tips if landed.get((tip.head, tip.target.head)) != tip.head]
+        parents = find_parents(self._git, open_tips, ahead)
+        works = [
+            self._work(tip, graph, landed.get((tip.head, tip.target.head)), parents.get(tip.name))
+            for tip in open_tips
+        ]
+        sized = [
+            (work, tip)
+            for work, tip in zip(self._sized(works), open_tips, strict=True)
+            if work.files or work.problem
+        ]
+        names = {work.name for work, _ in sized}
+        kept = tuple((w if w.parent in names else replace(w, parent=""), tip) for w, tip in sized)
+        return _Shape(kept, frozenset(branch.name for branch in examined), graph)
+
+    def _graph(self, base: Trunk, tips: Sequence[Tip], ahead: Mapping[str, Commit]) -> Graph:
+        heads = [base.head, *(head for tip in tips for head in (tip.head, tip.target.head))]
+        walked = {c for tip in tips for c in tip.own}.union(
+            *(history.reachable(ahead, head) for head in {tip.target.head for tip in tips})
+        )
+        # Every merge base is at or above the ancestor of all the places where work left the base.
+        edges = {base.head, *(p for c in walked for p in ahead[c].parents if p not in ahead)}
+        edges.update(head for head in heads if head not in ahead)
+        return Graph(self._git, heads, history.common_ancestor(self._git, edges))
+
+    def _work(
+        self, tip: Tip, graph: Graph, landed: str | None, stacked: tuple[Tip, str] | None
+    ) -> Work:
+        fork = next(iter(graph.merge_bases(tip.head, tip.target.head)), "")
+        landed_commits = (
+            tip.own & history.reachable(graph.commits, landed) if landed else frozenset()
+        )
+        start, parent, inherited = landed or fork, "", landed_commits
+        if stacked and fork and stacked[1] not in landed_commits:
+            parent, start = stacked[0].name, stacked[1]
+            below = history.reachable(graph.commits, start)
+            inherited = tip.own & below
+            if fork not in below:
+                start = self._combined(start, fork)
+        commits = tuple(
+            c for c in graph.only_in(tip.head, tip.target.head) if c.id not in inherited
+        )
+        return Work(
+            *(tip.name, tip.head, tip.target, commits, fork, start),
+            parent=parent,
+            aliases=tip.aliases,
+            landed_commits=landed_commits,
+            pushed=any(copy.remote and copy.head == tip.head for copy in tip.copies),
+            diverged=tip.diverged,
+            problem="" if fork else self._unrelated(tip.target),
+        )
+
+    def _combined(self, parent: str, fork: str) -> str:
+        """The start of work that has merged a newer base than its parent has."""
+        merged, _ = merge_all(self._git, [(parent, fork)])
+        if not merged:
+            return fork
+        return write_commits(self._git, [(merged[parent, fork].tree, parent)])[0]
+
+    def _unrelated(self, target: Trunk) -> str:
+        if (self._repository.git_dir / "shallow").exists():
+            return f"this shallow clone lacks where it left {target.name}; git fetch --unshallow"
+        return f"it shares no history with {target.name}"
+
+    def _sized(self, works: list[Work]) -> list[Work]:
+        def compare(ranges: list[diffs.Range]) -> dict[diffs.Range, list[ChangedFile]]:
+            return {
+                span: [ChangedFile(e.path, e.added_lines, e.removed_lines) for e in entries]
+                for span, entries in zip(
+                    ranges, diffs.changed_files(self._git, ranges), strict=True
+                )
+            }
+
+        try:
+            files = self._cache.through(
+                "files", [(w.start, w.head) for w in works if w.fork], compare
+            )
+        except GitError as error:
+            if len(works) == 1:
+                return [replace(works[0], problem=str(error))]
+            return [sized for work in works for sized in self._sized([work])]
+        return [
+            replace(w, files=tuple(ChangedFile(*file) for file in files.get((w.start, w.head), ())))
+            for w in works
+        ]
+
+
+def _is_within(branch: Branch, ahead: Mapping[str, Commit]) -> bool:
+    """An old branch matters again when newer work is built on it."""
+    return max(branch.copies, key=lambda copy: copy.committed_at).head in ahead
+
+
+def _with_ancestors(works: Sequence[Work], since: float) -> set[str]:
+    parent_of = {work.name: work.parent for work in works}
+    names = set()
+    for name in (work.name for work in works if work.moved_at >= since):
+        while name and name not in names:
+            names.add(name)
+            name = parent_of[name]
+    return names
+
+
+def _as_it_stands(work: Work, tip: Tip, remotes: Sequence[Remote], recent: bool) -> Work:
+    """Adds what can change while no ref moves."""
+    worktree = next((copy.worktree for copy in tip.copies if copy.worktree), None)
+    links = (
+        remote.comparison_link(work.parent or work.target.name, copy.remote_branch)
+        for copy in tip.copies
+        for remote in remotes
+        if remote.name == copy.remote
+    )
+    work = replace(work, worktree=worktree, recent=recent, link=next(links, ""))
+    try:
+        return replace(
+            work, dirty=bool(worktree and recent and refs.has_uncommitted_edits(worktree))
+        )
+    except GitError as error:
+        return replace(work, problem=f"its worktree cannot be read: {error}")
