@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
+from bot.secrets import mask
 from bot.wording import counted
 
 REAL, NOT_REAL = "✅", "❌"
@@ -117,6 +118,15 @@ def dim(text: str) -> Span:
 
 def sentence(*parts: str | Span) -> Card:
     return Card(lines=(line(*parts),))
+
+
+def masked(card: Card) -> Card:
+    lines = tuple(
+        replace(line, spans=tuple(replace(span, text=mask(span.text)) for span in line.spans))
+        for line in card.lines
+    )
+    file = card.attachment and replace(card.attachment, text=mask(card.attachment.text))
+    return replace(card, title=mask(card.title), lines=lines, attachment=file)
 
 
 def fitted(card: Card, fits: Callable[[Card], bool], can_attach: bool = True) -> Card:

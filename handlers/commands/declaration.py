@@ -1,8 +1,24 @@
-"""How a command is declared."""
+"""How a command is declared. Every surface, and the shell, is driven from this."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Literal
+
+from handlers.cards.card import Card
+
+
+class Role(IntEnum):
+    READER = 0
+    MEMBER = 1
+    ADMIN = 2
+
+
+@dataclass(frozen=True)
+class Answer:
+    card: Card
+    data: Mapping[str, object] = field(default_factory=dict)
+    """What --json prints."""
 
 
 @dataclass(frozen=True)
@@ -13,10 +29,38 @@ class Param:
     required: bool = False
     choices: tuple[str, ...] = ()
 
+    @property
+    def usage(self) -> str:
+        value = "|".join(self.choices) or self.name.upper()
+        spelled = {"flag": f"--{self.name}", "option": f"--{self.name} {value}"}.get(
+            self.kind, value
+        )
+        return spelled if self.required else f"[{spelled}]"
+
 
 @dataclass(frozen=True)
 class Command:
     name: str
     help: str
     params: tuple[Param, ...]
-    run: Callable[..., object]
+    run: Callable[..., Answer]
+    """Takes its arguments, and the services it needs, by name."""
+    role: Role = Role.READER
+    records: bool = False
+    """It writes down a decision, so it must run in the order it was given."""
+
+    @property
+    def usage(self) -> str:
+        return " ".join((self.name, *(param.usage for param in self.params)))
+
+
+def command(
+    name: str, help: str, *params: Param, role: Role = Role.READER, records: bool = False
+) -> Callable[[Callable[..., Answer]], Command]:
+    return lambda run: Command(name, help, params, run, role, records)
+
+
+ALL = Param("all", "Include work that has not moved in 14 days", "flag")
+PROJECT = Param("project", "Only this project", "option")
+WORK = Param("work", "A branch, as the desk names it", "word", required=True)
+FINDING = Param("id", "A finding, such as F12", "word", required=True)

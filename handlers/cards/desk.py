@@ -1,0 +1,102 @@
+"""The desk: rows under their tiers."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from bot.desk.look import Look
+from bot.desk.tiers import NO_CHECKS, Reason, Row, Tier, position
+from bot.wording import clipped, counted, duration
+from bot.work.piece import Work
+from bot.work.survey import RECENT_DAYS
+from handlers.cards.card import Button, Card, Line, Span, dim, heading, item, line
+from handlers.cards.findings import verdict_buttons
+
+HEADINGS = {Tier.READY: "Ready", Tier.YOU: "Waits on you", Tier.AUTHOR: "Waits on its author"}
+_WIDEST_COLUMN = 36
+
+Placed = tuple[Look, Row]
+
+
+def all_rows(looks: Sequence[Look]) -> list[Placed]:
+    return sorted(
+        ((look, row) for look in looks for row in look.rows), key=lambda p: position(p[1])
+    )
+
+
+def desk_card(looks: Sequence[Look], rows: Sequence[Placed], problems: Sequence[str]) -> Card:
+    projects = looks[0].project.name if len(looks) == 1 else counted(len(looks), "project")
+    lines = [*problem_lines(problems), *tier_lines(rows, several_projects=len(looks) > 1)]
+    if not any(look.rows for look in looks):
+        bases = " or ".join(dict.fromkeys(look.base for look in looks))
+        lines.append(
+            line(f"No {'recent ' * any(look.older for look in looks)}work is ahead of {bases}.")
+        )
+    if older := sum(len(look.older) for look in looks):
+        count = counted(older, "branch has", "branches have")
+        lines.append(line(dim(f"{count} not moved in {RECENT_DAYS} days: desk --all")))
+    return Card(f"Desk · {projects} · {tally([row for _, row in rows])}", tuple(lines))
+
+
+def tally(rows: Sequence[Row]) -> str:
+    count = Counter(row.tier for row in rows)
+    waits = "waits" if count[Tier.YOU] == 1 else "wait"
+    author = "its author" if count[Tier.AUTHOR] == 1 else "their authors"
+    wording = {Tier.READY: "ready", Tier.YOU: f"{waits} on you", Tier.AUTHOR: f"on {author}"}
+    return ", ".join(f"{count[t]:,} {wording[t]}" for t in Tier if count[t]) or "nothing waiting"
+
+
+def problem_lines(problems: Sequence[str]) -> list[Line]:
+    return [line(f"⚠ {problem}") for problem in problems]
+
+
+def size(work: Work) -> str:
+    return f"+{work.added:,} −{work.removed:,}" if work.files else "size unknown"
+
+
+def tier_lines(
+    rows: Sequence[Placed], several_projects: bool = False, most: int | None = None
+) -> Iterator[Line]:
+    shared = _shared_reasons([row for _, row in rows])
+    shown = {tier: [placed for placed in rows if placed[1].tier == tier] for tier in Tier}
+    names = {
+        id(row): f"{look.project.name}:{row.work.name}" if several_projects else row.work.name
+        for tier in Tier
+        for look, row in shown[tier][:most]
+    }
+    name_width = min(max(map(len, names.values()), default=0), _WIDEST_COLUMN)
+    size_width = max((len(size(row.work)) for _, row in rows if id(row) in names), default=0)
+    for tier, placed in shown.items():
+        if placed:
+            yield heading(HEADINGS[tier])
+        for look, row in placed[:most]:
+            work = row.work
+            yield item(
+                *(Span(names[id(row)], "strong", work.link, width=name_width), "  "),
+                *(Span(size(work), width=size_width), "  "),
+                "".join(f"{reason.text} · " for reason in _worth_saying(row, shared)),
+                dim(f"{clipped(work.owner.author, 30)} · {duration(look.at - work.moved_at)}"),
+                buttons=_buttons(look, row),
+            )
+        if most and len(placed) > most:
+            yield item(dim(f"and {len(placed) - most:,} more"))
+    for text, reason in shared.items():
+        yield line(f"All {len(rows):,}: {text}. {reason.fix}".rstrip())
+    if len(rows) == 1 and (fix := rows[0][1].reasons[0].fix):
+        yield line(fix)
+
+
+def _shared_reasons(rows: Sequence[Row]) -> dict[str, Reason]:
+    count = Counter(reason.text for row in rows for reason in row.reasons)
+    return {r.text: r for row in rows[1:2] for r in row.reasons if count[r.text] == len(rows)}
+
+
+def _worth_saying(row: Row, shared: Collection[str]) -> list[Reason]:
+    unshared = (reason for reason in row.reasons if reason.text not in shared)
+    return [reason for reason in unshared if reason != NO_CHECKS or row.tier == Tier.READY]
+
+
+def _buttons(look: Look, row: Row) -> tuple[Button, ...]:
+    awaiting = [f for reason in row.reasons if reason.tier == Tier.YOU for f in reason.findings]
+    if len(awaiting) == 1 and row.tier == Tier.YOU:
+        return verdict_buttons(awaiting[0].id)
+    return (Button("Show", f"show {look.project.name}:{row.work.name}"),)

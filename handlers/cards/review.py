@@ -1,0 +1,111 @@
+"""The half-minute review of one piece of work."""
+
+from collections.abc import Iterator
+
+from bot.desk.look import Look
+from bot.desk.tiers import Row, where
+from bot.forecast.collisions import Collision
+from bot.wording import clipped, counted, duration, listed
+from handlers.cards.card import Button, Card, Line, Span, code, dim, heading, item, line, strong
+from handlers.cards.desk import HEADINGS, size
+from handlers.cards.findings import finding_items, unread_lines
+
+_MOST_LISTED = 10
+
+
+def review_card(look: Look, row: Row, request: str) -> Card:
+    work = row.work
+    deciding = [reason for reason in row.reasons if reason.tier == row.tier]
+    lines = [
+        line(strong(HEADINGS[row.tier]), ": ", "; ".join(reason.text for reason in deciding)),
+        line(
+            f"{work.owner.author} · moved {duration(look.at - work.moved_at)} ago · ",
+            f"{counted(len(work.commits), 'commit')} on {work.parent or work.target.name} · ",
+            code(work.head[:9]),
+        ),
+        *_asked(row, request),
+        *_files(row),
+        *_findings(row),
+        *_collisions(row),
+        line(strong("Checks"), f": {_checks(row)}"),
+        line(strong("Cost"), ": unknown, because Landdesk did not start this work"),
+        *_whereabouts(row),
+    ]
+    diff = Button("Diff", f"diff {look.project.name}:{work.name}")
+    return Card(f"{work.name} · {look.project.name} · {size(work)}", tuple(lines), (diff,))
+
+
+def _asked(row: Row, request: str) -> Iterator[Line]:
+    yield heading("Asked, going by its commits")
+    yield item(clipped(" ".join(request.replace("\n\n", " — ", 1).split()), 400) or "(no message)")
+    later = [commit for commit in reversed(row.work.commits[:-1]) if len(commit.parents) < 2]
+    for commit in later[:4]:
+        yield item(clipped(commit.subject, 120))
+    if later[4:]:
+        yield item(dim(f"and {counted(len(later) - 4, 'more commit')}"))
+
+
+def _files(row: Row) -> Iterator[Line]:
+    files = sorted(row.work.files, key=lambda file: -file.added - file.removed)
+    if files:
+        yield heading(counted(len(files), "file"))
+    for file in files[:_MOST_LISTED]:
+        yield item(code(file.path), dim(f"  +{file.added:,} −{file.removed:,}"))
+    if files[_MOST_LISTED:]:
+        yield item(dim(f"and {len(files) - _MOST_LISTED:,} smaller"))
+
+
+def _findings(row: Row) -> Iterator[Line]:
+    facts = row.facts
+    if facts.findings:
+        yield heading("Findings")
+        yield from finding_items(facts.findings, _MOST_LISTED, with_work=False)
+    if facts.reading is None:
+        yield line(strong("Not read"), f": {facts.work.problem or 'it has only just moved'}")
+    elif facts.reading.unread:
+        yield from unread_lines(facts.reading.unread[:_MOST_LISTED])
+    elif not facts.findings and not facts.withheld:
+        yield line(strong("Findings"), ": none from the rules")
+
+
+def _collisions(row: Row) -> Iterator[Line]:
+    name = row.work.name
+    # What another branch has with the base is that branch's problem.
+    collisions = [c for c in row.facts.collisions if not c.via_base]
+    if not collisions and not row.facts.unknown:
+        yield line(strong("Collisions"), ": none")
+        return
+    yield heading("Collisions")
+    for collision in collisions[:_MOST_LISTED]:
+        other = collision.other_than(name)
+        yield item(f"⇄ {other} in {where(collision.paths)}", dim(f" · {_outcome(collision, name)}"))
+    if collisions[_MOST_LISTED:]:
+        yield item(dim(f"and {len(collisions) - _MOST_LISTED:,} more"))
+    for doubt in row.facts.unknown[:_MOST_LISTED]:
+        yield item(f"⚠ unknown with {doubt.b if doubt.a == name else doubt.a}: {doubt.reason}")
+
+
+def _outcome(collision: Collision, name: str) -> str:
+    if collision.only_generated:
+        return "generated files only"
+    if collision.inherited:
+        return "comes from a parent branch"
+    if collision.with_base:
+        return "merge or rebase"
+    return "this one should give way" if collision.gives_way == name else "that one should give way"
+
+
+def _checks(row: Row) -> str:
+    return f"{listed(row.facts.checks)} not run at its head" if row.facts.checks else "no checks"
+
+
+def _whereabouts(row: Row) -> Iterator[Line]:
+    work = row.work
+    if work.link:
+        yield line(strong("Link"), ": ", Span(work.link, url=work.link))
+    if work.worktree:
+        yield line(strong("Worktree"), ": ", code(str(work.worktree)))
+    if work.aliases:
+        yield line(dim(f"Also called {listed(work.aliases)}."))
+    if work.diverged:
+        yield line("⚠ Its local and remote copies have diverged. This is the newer one.")

@@ -1,0 +1,88 @@
+"""The two overviews: desk and forecast."""
+
+from bot.config.settings import Config, Person
+from bot.desk.look import Look
+from bot.desk.tiers import Row
+from bot.errors import BadInput
+from bot.forecast.warnings import groups
+from bot.wording import counted
+from handlers.cards.card import Card, line, strong
+from handlers.cards.collisions import forecast_lines
+from handlers.cards.desk import all_rows, desk_card, problem_lines
+from handlers.commands.caller import Caller
+from handlers.commands.declaration import ALL, PROJECT, Answer, Param, command
+
+_WHOSE = Param("whose", "Only your own work", "word", choices=("mine",))
+
+
+@command("desk", "Every piece of work, in the order it is cheapest to trust", _WHOSE, ALL, PROJECT)
+def desk(caller: Caller, config: Config, whose: str, all: bool) -> Answer:
+    looks, problems = caller.looks(lambda lookout: lookout.look(everything=all))
+    rows = all_rows(looks)
+    if whose:
+        me = {look.project.name: _identities(caller, config, look) for look in looks}
+        rows = [
+            (look, row)
+            for look, row in rows
+            if any(person.wrote(row.work.owner.email) for person in me[look.project.name])
+        ]
+    data = {"rows": [row_data(look, row) for look, row in rows], "problems": problems}
+    return Answer(desk_card(looks, rows, problems), data)
+
+
+@command("forecast", "Which work conflicts with other work or with the base", ALL, PROJECT)
+def forecast(caller: Caller, all: bool) -> Answer:
+    looks, problems = caller.looks(lambda lookout: lookout.look(everything=all, reads=False))
+    lines = problem_lines(problems)
+    for look in looks:
+        lines += [line(strong(look.project.name))] * (len(looks) > 1)
+        lines += forecast_lines(look)
+    count = counted(sum(len(groups(look.forecast.collisions)) for look in looks), "collision")
+    names = ", ".join(look.project.name for look in looks)
+    data = {
+        "collisions": [
+            {"project": look.project.name, **vars(collision)}
+            for look in looks
+            for collision in look.forecast.collisions
+        ],
+        "unknown": [
+            {"project": look.project.name, **vars(doubt)}
+            for look in looks
+            for doubt in look.forecast.unknown
+        ],
+        "order": [name for look in looks for name in look.forecast.order],
+        "problems": problems,
+    }
+    return Answer(Card(f"Forecast · {names} · {count}", tuple(lines)), data)
+
+
+def row_data(look: Look, row: Row) -> dict[str, object]:
+    work = row.work
+    return {
+        "project": look.project.name,
+        "name": work.name,
+        "head": work.head,
+        "tier": row.tier.name.lower(),
+        "reasons": [reason.text for reason in row.reasons],
+        "lines": work.lines,
+        "added": work.added,
+        "removed": work.removed,
+        "owner": work.owner.author,
+        "moved_at": work.moved_at,
+        "base": work.target.name,
+        "parent": work.parent or None,
+    }
+
+
+def _identities(caller: Caller, config: Config, look: Look) -> list[Person]:
+    if caller.person:
+        return [caller.person]
+    if not caller.at_the_machine:
+        raise BadInput(
+            f"I cannot tell which work is yours. Ask an admin to put your id, {caller.act.actor.id},"
+            " and your git address under [people] in the config."
+        )
+    repository = caller.within(look.project.name).one_seat().lookout.repository
+    if not (email := repository.settings().get("user.email")):
+        raise BadInput("I cannot tell which work is yours. Set git config user.email.")
+    return [Person(emails=(email,)), *(p for p in config.people.values() if p.wrote(email))]

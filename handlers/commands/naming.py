@@ -1,0 +1,78 @@
+"""Finds the piece of work that somebody named."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bot.desk.look import Look
+from bot.desk.lookout import Lookout
+from bot.desk.tiers import Row
+from bot.errors import BadInput, suggestion
+from bot.wording import listed
+from handlers.commands.caller import Caller
+
+
+class NoSuchWork(BadInput):
+    pass
+
+
+class Named(NamedTuple):
+    lookout: Lookout
+    look: Look
+    row: Row
+
+
+def find_work(caller: Caller, typed: str, read_now: bool = False, in_full: bool = False) -> Named:
+    """`typed` may be PROJECT:WORK. Only a look `in_full` reads other work and forecasts."""
+    project, _, name = typed.rpartition(":")
+    if project:
+        caller = caller.within(project)
+
+    def look_for(name: str, among: Caller) -> list[Look]:
+        return among.looks(
+            lambda lookout: lookout.look(
+                include=[name], read_now=[name] * read_now, reads=in_full, forecasts=in_full
+            )
+        )[0]
+
+    looks = look_for(name, caller)
+    matches = [(look, found) for look in looks if (found := _closest(name, _names(look)))]
+    if len(matches) > 1:
+        choices = listed([f"{look.project.name}:{found}" for look, found in matches], 10)
+        raise BadInput(f"Say which one: {choices}.")
+    if not matches:
+        near = suggestion(name, (known for look in looks for known in _names(look)))
+        bases = " or ".join(dict.fromkeys(look.base for look in looks))
+        raise NoSuchWork(
+            f"There is no work called {name}.{near or f' Work is what has yet to land on {bases}.'}"
+        )
+    look, found = matches[0]
+    caller = caller.within(look.project.name)
+    if found != name:
+        (look,) = look_for(found, caller)
+    row = next((row for row in look.rows if found in (row.work.name, *row.work.aliases)), None)
+    if row is None:
+        raise NoSuchWork(f"{found} has nothing left to land on {look.base}.")
+    return Named(caller.one_seat().lookout, look, row)
+
+
+def _names(look: Look) -> dict[str, str]:
+    """Every name in use, and the one that the desk goes by."""
+    names = {name: name for name in look.older}
+    return names | {alias: work.name for work in look.works for alias in (work.name, *work.aliases)}
+
+
+def _closest(typed: str, names: dict[str, str]) -> str | None:
+    for spelling in _spellings(typed):
+        if spelling in names:
+            return names[spelling]
+        alike = {names[name] for name in names if name.casefold() == spelling.casefold()}
+        if len(alike) == 1:
+            return alike.pop()
+    return None
+
+
+def _spellings(typed: str) -> Iterable[str]:
+    yield typed
+    yield typed.replace("—", "--").replace("’", "'").rstrip(".,?!")
+    for prefix in ("refs/heads/", "origin/", "upstream/"):
+        yield typed.removeprefix(prefix)

@@ -1,0 +1,94 @@
+"""Every command, and the one way that any of them is run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.config.settings import Config
+from bot.desk.mutes import Mutes
+from bot.errors import BadInput, suggestion
+from bot.judge.findings import Findings
+from bot.wording import clipped
+from handlers.cards.card import Card, Span, dim, item, line
+from handlers.commands import desk, findings, mutes, review, verdicts
+from handlers.commands.caller import Caller
+from handlers.commands.declaration import Answer, Command, Param, Role, command
+from handlers.commands.parsing import Arguments, Word, bind, option_in
+
+
+@dataclass(frozen=True)
+class Services:
+    config: Config
+    findings: Findings
+    mutes: Mutes
+
+
+@command("help", "What you can say", Param("topic", "A command", "word"))
+def explain(topic: str) -> Answer:
+    if topic:
+        one = named(topic)
+        arguments = (item(Span(p.usage, "code", width=20), f"  {p.help}") for p in one.params)
+        needs = [line(dim(f"For {one.role.name.lower()}s."))] * (one.role > Role.READER)
+        card = Card(one.usage, (line(f"{one.help}."), *arguments, *needs))
+    else:
+        usages = {c.usage.removesuffix(" [--project PROJECT]"): c.help for c in COMMANDS.values()}
+        width = max(map(len, usages))
+        lines = (
+            item(Span(usage, "code", width=width), f"  {does}") for usage, does in usages.items()
+        )
+        card = Card("Commands", tuple(lines))
+    return Answer(
+        card, {"commands": [c.usage for c in ([named(topic)] if topic else COMMANDS.values())]}
+    )
+
+
+COMMANDS = {
+    declared.name: declared
+    for declared in (
+        *(desk.desk, review.show, review.diff, desk.forecast),
+        *(
+            findings.judge,
+            findings.list_findings,
+            verdicts.verdict,
+            verdicts.accept,
+            verdicts.reply,
+        ),
+        *(mutes.mute, mutes.unmute, mutes.list_mutes, explain),
+    )
+}
+
+
+def named(typed: str, also: Sequence[str] = ()) -> Command:
+    if found := COMMANDS.get(_command_word(typed)):
+        return found
+    near = suggestion(typed, [*COMMANDS, *also]) or " Try help."
+    raise BadInput(f"{clipped(typed, 60)} is not a command.{near}")
+
+
+def is_command(words: Sequence[Word]) -> bool:
+    return not words or _command_word(words[0].text) in (*COMMANDS, "land")
+
+
+def parse(words: Sequence[Word], also: Sequence[str] = ()) -> tuple[Command, Arguments]:
+    """With no command named, it is the desk."""
+    if words and _command_word(words[0].text) in ("land", "landdesk"):
+        words = words[1:]
+    if [word for word in words[:2] if (option_in(word) or "")[:1] in (("help",), ("h",))]:
+        return explain, {"topic": "" if option_in(words[0]) else words[0].text}
+    if not words or option_in(words[0]) or words[0].text.casefold() == "mine":
+        return desk.desk, bind(desk.desk, words)
+    found = named(words[0].text, also)
+    return found, bind(found, words[1:])
+
+
+def run(declared: Command, arguments: Arguments, caller: Caller, services: Services) -> Answer:
+    if declared is not explain:
+        if project := arguments.get("project"):
+            caller = caller.within(str(project))
+        caller = caller.acting_as(declared.role)
+    offered = {**arguments, **vars(services), "caller": caller}
+    code = declared.run.__code__
+    return declared.run(*(offered[name] for name in code.co_varnames[: code.co_argcount]))
+
+
+def _command_word(typed: str) -> str:
+    return typed.casefold().lstrip("/").rstrip(".,:!?")

@@ -1,0 +1,65 @@
+"""Looking at one thing: show and diff."""
+
+import re
+from dataclasses import replace
+
+from bot.errors import LanddeskError
+from bot.judge.findings import Findings, number_in
+from bot.wording import counted
+from handlers.cards.card import Attachment, Card, line
+from handlers.cards.desk import size
+from handlers.cards.findings import finding_card
+from handlers.cards.review import review_card
+from handlers.commands.caller import Caller
+from handlers.commands.declaration import PROJECT, WORK, Answer, command
+from handlers.commands.desk import row_data
+from handlers.commands.findings import finding_data
+from handlers.commands.naming import NoSuchWork, find_work
+
+MOST_PATCH_BYTES = 5_000_000
+
+
+@command(
+    "show",
+    "The half-minute review of a piece of work, or one finding",
+    replace(WORK, help="A branch, or a finding such as F12"),
+    PROJECT,
+)
+def show(caller: Caller, findings: Findings, work: str) -> Answer:
+    try:
+        lookout, look, row = find_work(caller, work, in_full=True)
+    except NoSuchWork:
+        if number_in(work) is None:
+            raise
+        finding, project = caller.finding(findings, work)
+        card = finding_card(finding, project, own_message=False)
+        return Answer(card, {"findings": [finding_data(finding)]})
+    request = lookout.request_behind(row.work)
+    data = row_data(look, row) | {
+        "asked": request,
+        "files": [file._asdict() for file in row.work.files],
+        "findings": [finding_data(finding) for finding in row.facts.findings],
+        "collisions": [vars(collision) for collision in row.facts.collisions],
+        "link": row.work.link or None,
+    }
+    return Answer(review_card(look, row, request), data)
+
+
+@command("diff", "The patch of a piece of work, with secrets masked", WORK, PROJECT)
+def diff(caller: Caller, work: str) -> Answer:
+    lookout, _, row = find_work(caller, work)
+    found = row.work
+    if not found.files:
+        raise LanddeskError(f"There is no patch for {found.name}: {found.problem}.")
+    patch = lookout.patch(found, MOST_PATCH_BYTES + 1)
+    if len(patch) > MOST_PATCH_BYTES:
+        raise LanddeskError(
+            f"The patch of {found.name} is over the limit of {MOST_PATCH_BYTES // 10**6} MB."
+            f" Read it with git diff {found.parent or found.target.name}...{found.head[:12]}"
+        )
+    file = Attachment(
+        re.sub(r"[^\w.-]+", "-", found.name)[:80] + ".patch", patch.decode(errors="replace")
+    )
+    against = found.parent or found.target.name
+    summary = line(f"{size(found)} in {counted(len(found.files), 'file')}, against {against}")
+    return Answer(Card(f"Diff · {found.name}", (summary,), attachment=file), {"patch": file.text})
