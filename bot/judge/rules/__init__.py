@@ -49,7 +49,7 @@ def read(files: Sequence[FileChange]) -> tuple[list[Hit], list[Unread]]:
             unread.append(Unread(change.path, reason))
 
     hits = [*committed_secret.hits([*texts, *code])]
-    hits += [*stripped_test.hits(code), *dropped_error.no_longer_checked(code)]
+    hits += [*stripped_test.hits(code, texts), *dropped_error.no_longer_checked(code)]
     hits += swallowed_error.newly_silent(code)
     for rule in _RULES:
         hits += new_hits(rule, code)

@@ -20,6 +20,10 @@ _PYTHON_ALWAYS = re.compile(
     r"os\.(?:system|popen\d?)|(?:\w+\.)?(?:get(?:status)?output|create_subprocess_shell)"
 )
 _NODE_MODULE = r"""["'](?:node:)?(?:child_process|shelljs)["']"""
+_WRAPPER = (
+    r"(?i:exec_?(?:async|promise|cmd)\w*|asyncexec|exec_command|run_?shell\w*|shell_?exec|\w_popen)"
+)
+_COMMAND_LINE = re.compile(r"\s*[a-z/.\0][\w/.\0-]*\s")
 _STARTS_PROGRAM = {
     "python": r"(?i)system|popen|output|run|call|subprocess|exec|spawn|shell|cmd|command",
     "javascript": r"(?i)exec|spawn|run|sh|cmd|command",
@@ -34,6 +38,8 @@ def find(source: Source) -> Iterator[Flag]:
     for call in source.calls(_STARTS_PROGRAM[source.family]):
         if always.fullmatch(call.name):
             script = [call.argument(0, "cmd", "command")]
+        elif command := _given_to_wrapper(call, tracer):
+            script = [command]
         else:
             script = _script_by_option(call, source) or [_script_after_dash_c(call, tracer)]
         yield from injection("shell-injection", source, call.node, holes_in(tracer.joined(script)))
@@ -54,6 +60,15 @@ def _always_use_a_shell(source: Source) -> re.Pattern[str]:
         names += re.findall(r"\bexec(?:Sync)?(?:\s+as|:)\s+(\w+)", text)
         names += re.findall(r"\b(\w+)\s*=\s*(?:\w+\.)?promisify\([^\n]*\bexec\)", text)
     return re.compile("|".join(names))
+
+
+def _given_to_wrapper(call: Call, tracer: Tracer) -> SgNode | None:
+    """A project's own helper is known by its name, and by being given a whole command line."""
+    if re.search(_WRAPPER + "$", call.method):
+        for argument in call.arguments[:2]:
+            if _COMMAND_LINE.match(outline(tracer.pieces(argument))):
+                return argument
+    return None
 
 
 def _script_by_option(call: Call, source: Source) -> list[SgNode | None]:
@@ -85,8 +100,9 @@ _DASH_C = r"""["'`](?:-[a-z]{0,3}c|/[cC]|-Command)["'`]"""
 RULE = Rule(
     find,
     {
-        "python": rf"system\(|popen\d?\(|shell\s*=\s*True|get(?:status)?output|_shell\(|{_DASH_C}",
-        "javascript": r"child_?[pP]rocess|shelljs|execSync|shell:",
+        "python": rf"system\(|popen\d?\(|shell\s*=\s*True|get(?:status)?output|_shell\("
+        rf"|{_DASH_C}|{_WRAPPER}",
+        "javascript": rf"child_?[pP]rocess|shelljs|execSync|shell:|{_WRAPPER}",
         "go": _DASH_C,
         "shell": r"\s-[a-z]{0,3}c\s",
     },

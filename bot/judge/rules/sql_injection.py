@@ -29,7 +29,10 @@ _STATEMENT = re.compile(
     r"|(?:create|drop|alter|truncate)\s+(?:table|database|user|role|schema)\b)",
     re.IGNORECASE | re.DOTALL,
 )
-_QUOTED_COMPARISON = r"\b(?:WHERE|where|AND|OR)\s+\(?[\w.\"`]+\s*(?:[=<>]+|(?i:i?like|in\s*\())\s*'"
+_QUOTED_COMPARISON = (
+    r"\b(?:(?:WHERE|where|AND|OR)\s+\(?[\w.\"`]+|(?:and|or)\s+\w+\.\w+)"
+    r"\s*(?:[=<>]+|(?i:i?like|in\s*\())\s*'"
+)
 _BEFORE_VALUE = re.compile(
     r"(?:[=<>]|\b(?:i?like|limit|offset|between|in\s*\(|values\s*\([^)]*|order\s+by))"
     r"\s*\\?['\"]?%*$",

@@ -17,17 +17,19 @@ from bot.judge.rules.syntax import (
     of_kind,
     without_layout,
 )
-from bot.judge.rules.versions import ChangedCode, shown
+from bot.judge.rules.versions import ChangedCode, ChangedFile, shown
 from bot.secrets import mask
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_CUE = re.compile(r"(?i)assert|expect|should|raises|warns|require\.|fail|\b[tb]\.\w")
+_CUE = re.compile(
+    r"(?i)assert|expect|should|raises|warns|require\.|fail|equal|test|\bit\(|\b[tb]\.\w"
+)
 _ASSERTS = {
     "python": r"(^|\.)_?assert\w*(\.\w+)?$|^(pytest\.)?(raises|warns|fail)$|^self\.fail$",
     "javascript": (
-        r"^(expect|assert|should)\b|\.(should|expect|assert)\b"
+        r"^(expect|assert|should|ok|equal|(deep|strict|not)\w*Equal)\b|\.(should|expect|assert)\b"
         r"|^t\.(is|ok|not\w*|true|false|same|match|error|\w*[eE]qual|throws\w*|rejects)$"
     ),
     "go": r"^(assert|require)\w*\b|^[tb]\.(Error|Fatal|Fail)\w*$|^(s|suite)\.(Equal|True|NoError)",
@@ -47,7 +49,7 @@ class _Test:
     callees: frozenset[str]
 
 
-def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
+def hits(files: Sequence[ChangedCode], others: Sequence[ChangedFile]) -> Iterator[Hit]:
     suspects = [
         file
         for file in files
@@ -56,7 +58,8 @@ def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
     if not suspects:
         return
     added = without_layout("\n".join(_code_only(file.added_text) for file in files))
-    changes_product = any(not file.is_test for file in files)
+    product = (file for file in (*files, *others) if not file.is_test)
+    retired = {word for file in product for word in _words(file.removed_text)}
     for file in suspects:
         after = _tests(file.after)
         for name, node in _tests(file.before).items():
@@ -67,8 +70,9 @@ def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
                 continue
             new = _test(file.after, after[name])
             lost = _lost(_test(file.before, node), new, added)
-            # When behaviour goes, so do assertions about it; a test with none left is different.
-            if lost and (not new.assertions or not (changes_product or _gained_code(new, file))):
+            if new.assertions:
+                lost = [] if _gained_code(new, file) else _still_needed(lost, new, retired)
+            if lost:
                 yield _hit(file, name, new, lost)
 
 
@@ -116,6 +120,16 @@ def _lost(old: _Test, new: _Test, added: str) -> list[SgNode]:
         return []
     kept = set(map(flat, new.assertions))
     return [gone for gone in old.assertions if flat(gone) not in kept and flat(gone) not in added]
+
+
+def _still_needed(lost: list[SgNode], test: _Test, retired: set[str]) -> list[SgNode]:
+    """When behaviour goes from the product, so do the assertions that name it."""
+    names = _words(" ".join(gone.text() for gone in lost)) - _words(test.node.text())
+    return lost if names.isdisjoint(retired) else []
+
+
+def _words(code: str) -> set[str]:
+    return set(re.findall(r"[a-z_]\w{3,}", code.lower()))
 
 
 def _gained_code(test: _Test, file: ChangedCode) -> bool:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _OUTSIDE = re.compile(
     r"\b(?:req|request)\.|\bargv\b|^(?:raw_)?input\(|\bos\.Args\b|\bctx\.(?:query|params)"
     r"|\br\.(?:URL|Header|Form|PostForm|PathValue)|\bmux\.Vars|\bc\.(?:Query|Param|PostForm)"
-    r"|\blocation\.(?:hash|search)|^\$\{?[1-9@*]|\b(?:curl|wget)\s"
+    r"|\blocation\.(?:hash|search)|(?:^|\")\$\{?[1-9@*]|\b(?:curl|wget)\s"
 )
 _HARMLESS = re.compile(
     r"(?:[\w.]+\.)?_*[A-Z][A-Z\d_]+|__\w+__|__dirname|__filename|[\w.]+\.(?:length|pid|__name__)"
@@ -33,8 +33,10 @@ _HARMLESS_TYPE = re.compile(
     r"(?![A-Za-z])"
 )
 _VALUE = "\0"
+_END_OF_OTHER_NAME = re.compile(r"(?<=[\w.])\0")
 _CHECK = re.compile(
-    r"\0 (?:not )?in [\w(\[{].*:(?:\s|$)|\0\.is(?:digit|alnum|identifier|numeric|decimal)\("
+    r"\0 not in .*:\s(?:.*\n){0,2}?\s*(?:raise|return|continue|abort|sys\.exit|\0 =)"
+    r"|(?:if|assert) \0 in |\0\.is(?:digit|alnum|identifier|numeric|decimal)\("
     r"|(?:includes|has|test|[mM]atch|MatchString|Contains|isInteger|(?i:valid|allowed|safe)\w*)"
     r"\((?:.{0,80}, *)?\0[,)]|(?i:valid|allowed)\w*\[\0\]|\0\"? =~"
 )
@@ -72,6 +74,7 @@ def is_checked(source: Source, value: SgNode) -> bool:
     scope = functions[0] if functions else source.root
     code, position = value.text(), value.range().start.index
     earlier = source.text[max(scope.range().start.index, position - 3000) : position]
-    mentions = (line for line in earlier.split("\n") if code in line and "for " not in line)
-    marked = (re.sub(r"[\w.]+\0", "", line.replace(code, _VALUE)) for line in mentions)
-    return any(map(_CHECK.search, marked))
+    if code not in earlier:
+        return False
+    marked = earlier.replace(code, _VALUE)
+    return bool(_CHECK.search(_END_OF_OTHER_NAME.sub("", marked)))

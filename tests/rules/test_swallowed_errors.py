@@ -1,0 +1,77 @@
+import pytest
+
+from tests.rules.changes import change, hits, in_function, questions
+
+SWALLOWED = [
+    ("py", "try:\n    save()\nexcept:\n    pass"),
+    ("py", "try:\n    save()\nexcept Exception as error:\n    ..."),
+    ("py", "try:\n    save()\nexcept (KeyError, BaseException):  # noqa: S110\n    pass"),
+    ("py", "try:\n    return load()\nexcept Exception:\n    pass"),
+    ("py", "try:\n    file.write(name)\n    file.close()\nexcept Exception:\n    pass"),
+    ("js", "try { save() } catch (error) {}"),
+    ("ts", "try {\n  save()\n} catch {\n}"),
+    ("js", "save().catch(() => {})"),
+    ("go", "err := save()\nif err != nil {\n}"),
+    ("go", "if err := save(); err != nil {}"),
+    ("go", "err := save()\n_ = err"),
+    ("go", "data, _ := os.ReadFile(name)"),
+    ("go", "_ = json.Unmarshal(data, &value)"),
+]
+HANDLED = [
+    ("py", "try:\n    save()\nexcept KeyError:\n    pass"),
+    ("py", "try:\n    save()\nexcept requests.RequestException:\n    pass"),
+    ("py", "try:\n    save()\nexcept Exception:\n    log.exception('not saved')"),
+    ("py", "try:\n    save()\nexcept Exception:\n    pass  # Best effort."),
+    ("py", "try:\n    save()\nexcept Exception:\n    # Best effort.\n    pass"),
+    ("py", "try:\n    socket.close()\nexcept Exception:\n    pass"),
+    ("py", "try:\n    import readline\nexcept Exception:\n    pass"),
+    ("py", "try:\n    return fast()\nexcept Exception:\n    pass\nreturn slow()"),
+    ("py", "try:\n    return load()\nexcept Exception:\n    return None"),
+    ("js", "try { save() } catch (error) { /* offline */ }"),
+    ("js", "try { save() } catch (error) { report(error) }"),
+    ("go", "if err := save(); err != nil {\n    return err\n}"),
+    ("go", "if err := save(); err != nil {\n    // Saved again on exit.\n}"),
+    ("go", "_ = file.Close()"),
+    ("go", "value, _ := table[name]\nfirst, _ := split(name)"),
+]
+
+
+@pytest.mark.parametrize(("suffix", "body"), SWALLOWED)
+def test_a_swallowed_error_is_flagged_once(suffix, body):
+    assert questions(*in_function(suffix, body)) == ["swallowed-error"]
+
+
+@pytest.mark.parametrize(("suffix", "body"), HANDLED)
+def test_a_handled_or_explained_error_is_left_alone(suffix, body):
+    assert questions(*in_function(suffix, body)) == []
+
+
+@pytest.mark.parametrize(
+    ("suffix", "around", "before", "after"),
+    [
+        ("py", "try:\n    load()\nexcept Exception:\n    %s", "raise", "return None"),
+        ("py", "try:\n    load()\nexcept%s:\n    return []", " KeyError", ""),
+        ("js", "try {\n  load()\n} catch (error) {\n  %s\n}", "throw error", "return null"),
+        ("go", "if err := load(); err != nil {\n    %s\n}", "return err", "return nil"),
+        ("go", "%s", "if err := store.Save(); err != nil {\n    return err\n}", "store.Save()"),
+        ("go", "%s := store.Load()", "value, err", "value, _"),
+    ],
+)
+def test_handling_that_is_taken_away_is_flagged(suffix, around, before, after):
+    path, loud = in_function(suffix, around % before)
+    _, silent = in_function(suffix, around % after)
+    assert questions(path, silent, before=loud) == ["swallowed-error"]
+    assert questions(path, loud, before=silent) == []
+
+
+def test_a_go_function_that_can_no_longer_fail_needs_no_check():
+    path, checked = in_function("go", "if err := Save(); err != nil {\n    return err\n}")
+    _, unchecked = in_function("go", "Save()")
+    callee = change("save.go", "func Save() {\n}\n", before="func Save() error {\n}\n")
+    assert hits(change(path, unchecked, checked), callee) == []
+
+
+def test_a_copied_in_library_is_asked_only_about_security():
+    library = [change(f"lib/m{n}.py", in_function(*SWALLOWED[0])[1]) for n in range(60)]
+    found = hits(*library, change("lib/run.py", "eval(input())"))
+    assert [hit.question for hit in found] == ["unsafe-eval"]
