@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from bot.config.settings import Config, Inherited, Person, Project, surface_of
 from bot.errors import BadInput, suggestion
 
 MOST_BYTES = 1_000_000
+
+Table = TypeVar("Table", bound=Inherited)
 
 
 def state_folder() -> Path:
@@ -34,13 +36,10 @@ def load(file: Path) -> Config:
     try:
         _validated(written)
         config = _validated(_with_inheritance(written))
+        config = _with_chat_ids(config, config.people)
         projects = {
             name: replace(
-                project,
-                name=name,
-                repo=_located(project.repo, file),
-                members=_chat_ids("members", project.members, config.people),
-                admins=_chat_ids("admins", project.admins, config.people),
+                _with_chat_ids(project, config.people), name=name, repo=_located(project.repo, file)
             )
             for name, project in config.projects.items()
         }
@@ -53,6 +52,11 @@ def load(file: Path) -> Config:
 
 def _located(repo: str, file: Path) -> str:
     return repo and os.path.realpath(file.parent / os.path.expanduser(repo))  # noqa: PTH111
+
+
+def _with_chat_ids(settings: Table, people: Mapping[str, Person]) -> Table:
+    members = _chat_ids("members", settings.members, people)
+    return replace(settings, members=members, admins=_chat_ids("admins", settings.admins, people))
 
 
 def _chat_ids(key: str, listed: tuple[str, ...], people: Mapping[str, Person]) -> tuple[str, ...]:

@@ -8,6 +8,9 @@ from typing import Any, ClassVar, Literal
 
 Mode = Literal["now", "digest", "off"]
 
+TERMINAL = "terminal"
+"""The name of that surface, and of its only channel."""
+
 
 class _Table:
     # Plain dataclasses, so that a command with no file to check never imports pydantic.
@@ -69,7 +72,7 @@ class Project(Inherited):
         main, members = {
             "slack": (self.slack_channel, self.slack_members_channel),
             "discord": (self.discord_channel, self.discord_members_channel),
-            "terminal": ("", "terminal"),
+            TERMINAL: ("", TERMINAL),
         }[surface]
         return {c: whole for c, whole in ((members, True), (main, not self.public)) if c}
 

@@ -71,6 +71,11 @@ def stop_all() -> None:
         _end(process)
 
 
+def stopping() -> bool:
+    """Failures from now on say nothing about the repository."""
+    return _stopping.is_set()
+
+
 def _end(process: subprocess.Popen[bytes]) -> None:
     # SIGTERM lets git remove its lock files.
     if process.poll() is None:

@@ -61,15 +61,9 @@ def about(journal: Journal, subjects: Iterable[str]) -> list[Event]:
     return [_event(row) for row in rows]
 
 
-def after(journal: Journal, project: int, event_id: int) -> list[Event]:
-    rows = journal.run(
-        "SELECT * FROM events WHERE project = ? AND id > ? ORDER BY id", project, event_id
-    )
+def after(journal: Journal, event_id: int) -> list[Event]:
+    rows = journal.run("SELECT * FROM events WHERE id > ? ORDER BY id", event_id)
     return [_event(row) for row in rows]
-
-
-def latest_id(journal: Journal) -> int:
-    return journal.run("SELECT max(id) FROM events")[0][0] or 0
 
 
 def _event(row: sqlite3.Row) -> Event:

@@ -15,7 +15,6 @@ MIGRATIONS = (
         cause TEXT UNIQUE
     );
     CREATE INDEX events_by_subject ON events (subject, project);
-    CREATE INDEX events_by_project ON events (project, id);
 
     CREATE TABLE readings (
         project INTEGER NOT NULL, work TEXT NOT NULL, start TEXT NOT NULL, head TEXT NOT NULL,
@@ -38,12 +37,15 @@ MIGRATIONS = (
     );
     CREATE INDEX warnings_by_project ON warnings (project, cleared_at);
 
-    CREATE TABLE inbox (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, waiting TEXT);
-    CREATE INDEX inbox_waiting ON inbox (id) WHERE waiting IS NOT NULL;
+    CREATE TABLE inbox (
+        id INTEGER PRIMARY KEY, surface TEXT NOT NULL, key TEXT NOT NULL, waiting TEXT,
+        UNIQUE (key, surface)
+    );
+    CREATE INDEX inbox_waiting ON inbox (surface) WHERE waiting IS NOT NULL;
 
     CREATE TABLE outbox (
         id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, surface TEXT NOT NULL,
-        channel TEXT NOT NULL, address TEXT NOT NULL, reply INTEGER NOT NULL,
+        lane TEXT NOT NULL, address TEXT NOT NULL, reply INTEGER NOT NULL,
         finding INTEGER, card TEXT NOT NULL, shown TEXT, message TEXT,
         state TEXT NOT NULL, tried_at REAL
     );

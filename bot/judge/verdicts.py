@@ -9,6 +9,7 @@ from bot.journal.events import Event
 Verdict = Literal["real", "not-real", "accept"]
 VERDICTS: tuple[Verdict, ...] = ("real", "not-real", "accept")
 ANSWER, WITHDRAWN = "answer", "withdrawn"
+REACTION = "reaction"
 
 _IN_WORDS = re.compile(
     r"""[*_`"“]*(?P<negated>not[\s_-]+)?real[*_`"”]*
@@ -48,4 +49,4 @@ def in_force(history: Sequence[Event]) -> list[Event]:
 
 
 def _withdraws(event: Event) -> tuple[str, str, str]:
-    return event.actor.id, "reaction", event.text
+    return event.actor.id, REACTION, event.text

@@ -49,7 +49,7 @@ def forecast_lines(look: Look) -> Iterator[Line]:
     for group in found:
         yield heading(f"⇄ {headline(group)}")
         yield from map(item, _advice(group, look))
-    notes = defaultdict(set)
+    notes: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for collision in forecast.collisions:
         if collision.is_own and collision.only_generated:
             notes[collision.paths] |= collision.sides

@@ -40,13 +40,15 @@ class Caller:
     person: Person | None = None
     at_the_machine: bool = False
     """They can open the journal themselves, so every finding is within reach."""
+    lacks_role_in: tuple[Seat, ...] = ()
 
     def acting_as(self, role: Role) -> "Caller":
         allowed = tuple(seat for seat in self.seats if seat.role >= role)
         if not allowed and not self.at_the_machine:
             needed = max(role, Role.MEMBER)
             raise NotAllowed(needed, [seat.lookout.project for seat in self.seats])
-        return replace(self, seats=allowed)
+        lacking = tuple(seat for seat in self.seats if seat.role < role)
+        return replace(self, seats=allowed, lacks_role_in=lacking)
 
     def within(self, project: str) -> "Caller":
         chosen = tuple(seat for seat in self.seats if seat.name.casefold() == project.casefold())
@@ -94,6 +96,8 @@ class Caller:
                 return found, seat.name
             if self.at_the_machine:
                 return found, ""
+            if refusing := [s.lookout.project for s in self.lacks_role_in if s.lookout.owns(found)]:
+                raise NotAllowed(Role.MEMBER, refusing)
         raise BadInput(f"There is no finding F{number} here. See findings.")
 
 

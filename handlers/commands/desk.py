@@ -79,8 +79,8 @@ def _identities(caller: Caller, config: Config, look: Look) -> list[Person]:
         return [caller.person]
     if not caller.at_the_machine:
         raise BadInput(
-            f"I cannot tell which work is yours. Ask an admin to put your id, {caller.act.actor.id},"
-            " and your git address under [people] in the config."
+            "I cannot tell which work is yours. Ask an admin to put your id,"
+            f" {caller.act.actor.id}, and your git address under [people] in the config."
         )
     repository = caller.within(look.project.name).one_seat().lookout.repository
     if not (email := repository.settings().get("user.email")):

@@ -1,0 +1,28 @@
+"""The worker lock: only one bot acts on a state folder."""
+
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from bot.errors import LanddeskError
+
+
+def hold(folder: Path) -> BaseFileLock:
+    """The system releases it when the process ends, however it ends."""
+    lock = FileLock(folder / "worker.lock")
+    try:
+        # A shell that checks for a running bot holds it for an instant.
+        lock.acquire(timeout=1)
+    except Timeout:
+        raise LanddeskError(
+            f"Landdesk is already running on {folder}. Stop that one, or set LANDDESK_HOME."
+        ) from None
+    return lock
+
+
+def is_held(folder: Path) -> bool:
+    try:
+        with FileLock(folder / "worker.lock", timeout=0):
+            return False
+    except Timeout:
+        return True

@@ -1,0 +1,97 @@
+"""landdesk run: chooses the surfaces, takes the lock and starts the worker."""
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Mapping
+from functools import partial
+
+from bot.config.settings import TERMINAL
+from bot.errors import BadInput, LanddeskError
+from bot.secrets import mask
+from bot.wording import listed
+from handlers.cli import lock
+from handlers.cli.invocation import Invocation
+from handlers.cli.setup import Setup, open_setup, user_name
+from handlers.cli.worker import Worker
+from handlers.commands.completion import next_words
+from handlers.commands.registry import COMMANDS
+from handlers.delivery.surface import Surface
+from handlers.terminal.text import harmless
+
+log = logging.getLogger(__name__)
+
+_SLACK_TOKENS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")
+_DISCORD_TOKEN = "DISCORD_BOT_TOKEN"
+
+
+class _SafeLog(logging.Handler):
+    def __init__(self, tokens: Mapping[str, str]) -> None:
+        super().__init__()
+        self._tokens = tokens
+        self.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = self.format(record)
+        for name, token in self._tokens.items():
+            text = text.replace(token, f"[{name}]")
+        # Looked up each time: the prompt swaps the stream so that its line stays whole.
+        print(harmless(mask(text)), file=sys.stderr, flush=True)
+
+
+def run_bot(invocation: Invocation) -> None:
+    # Taken out of the environment, so that git and its helpers never see them.
+    taken = {name: os.environ.pop(name, "").strip() for name in (*_SLACK_TOKENS, _DISCORD_TOKEN)}
+    tokens = {name: token for name, token in taken.items() if token}
+    logging.basicConfig(level=logging.WARNING, handlers=[_SafeLog(tokens)])
+    # In the terminal chat, notices already say what these lines would.
+    logging.getLogger("handlers").setLevel(logging.INFO if tokens else logging.WARNING)
+    setup = open_setup(invocation, patient=True, prefers_here=not tokens)
+    held = lock.hold(setup.folder)
+    try:
+        surfaces = _chat_surfaces(tokens) if tokens else [_terminal(setup)]
+        _warn_of_gaps(setup, [surface.name for surface in surfaces])
+        if not asyncio.run(Worker(setup, surfaces).run()):
+            raise LanddeskError("Stopped, because no chat platform accepted its token.")
+    finally:
+        held.release()
+
+
+def _chat_surfaces(tokens: Mapping[str, str]) -> list[Surface]:
+    surfaces: list[Surface] = []
+    missing = [name for name in _SLACK_TOKENS if name not in tokens]
+    if not missing:
+        from handlers.slack.api import SLACK_API_URL
+        from handlers.slack.surface import SlackSurface
+
+        url = os.environ.get("SLACK_API_URL") or SLACK_API_URL
+        surfaces.append(SlackSurface(tokens[_SLACK_TOKENS[0]], tokens[_SLACK_TOKENS[1]], url))
+    if _DISCORD_TOKEN in tokens:
+        from handlers.discord.surface import DiscordSurface
+
+        surfaces.append(DiscordSurface(tokens[_DISCORD_TOKEN], list(COMMANDS.values())))
+    if len(missing) == 1:
+        problem = f"Slack needs {missing[0]} as well. docs/slack.md says where to get it."
+        if not surfaces:
+            raise BadInput(problem)
+        log.error("%s", problem)
+    return surfaces
+
+
+def _terminal(setup: Setup) -> Surface:
+    from handlers.terminal.surface import TerminalSurface
+
+    suggest = partial(next_words, setup.lookouts)
+    return TerminalSurface(user_name(), setup.folder / "history", suggest)
+
+
+def _warn_of_gaps(setup: Setup, surfaces: list[str]) -> None:
+    projects = [lookout.project for lookout in setup.lookouts]
+    log.info("Watching %s.", listed([project.name for project in projects], 10))
+    for project in projects if TERMINAL not in surfaces else ():
+        if not any(map(project.channels, surfaces)):
+            keys = " or ".join(f"{surface}_channel" for surface in surfaces)
+            log.warning("%s has no %s in the config, so it posts nothing.", project.name, keys)
+        if not (project.members or project.admins):
+            log.warning("%s has no members in the config, so chat gives no verdicts.", project.name)

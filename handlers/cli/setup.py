@@ -1,0 +1,69 @@
+"""Decides which configuration and projects an invocation means, and opens the state."""
+
+import getpass
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.config.file import default_file, load, state_folder
+from bot.config.settings import Config, Project
+from bot.desk.lookout import Lookout
+from bot.desk.mutes import Mutes
+from bot.errors import BadInput
+from bot.git.repository import Repository
+from bot.journal.cache import Cache
+from bot.journal.database import Journal
+from bot.judge.findings import Findings
+from handlers.cli.invocation import Invocation
+from handlers.commands.registry import Services
+
+
+@dataclass(frozen=True)
+class Setup:
+    folder: Path
+    config: Config
+    journal: Journal
+    cache: Cache
+    lookouts: list[Lookout]
+
+    @property
+    def services(self) -> Services:
+        return Services(self.config, Findings(self.journal), Mutes(self.journal))
+
+
+def open_setup(
+    invocation: Invocation, patient: bool, prefers_here: bool, needs_project: bool = True
+) -> Setup:
+    """`prefers_here` puts the current repository before those in the default config file."""
+    named = invocation.config or os.environ.get("LANDDESK_CONFIG")
+    file = Path(named).expanduser() if named else default_file()
+    config = load(file) if named or file.exists() else Config()
+    projects = list(config.projects.values())
+    if invocation.repo:
+        projects = [_project_in(Path(invocation.repo).expanduser(), config)]
+    elif not projects or (prefers_here and not named):
+        try:
+            projects = [_project_in(Path.cwd(), config)]
+        except BadInput as problem:
+            if needs_project and not projects:
+                raise BadInput(
+                    f"{problem} Run this in one, pass --repo PATH, or list projects in {file}."
+                ) from None
+    folder = state_folder()
+    journal, cache = Journal(folder), Cache(folder)
+    lookouts = [Lookout(project, journal, cache, patient) for project in projects]
+    return Setup(folder, config, journal, cache, lookouts)
+
+
+def user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"user {os.getuid()}"
+
+
+def _project_in(path: Path, config: Config) -> Project:
+    repository = Repository(path)
+    folders = (repository.folder, repository.main_folder, repository.git_dir)
+    listed = (project for project in config.projects.values() if Path(project.repo) in folders)
+    return next(listed, None) or config.project_at(repository.main_folder)

@@ -1,0 +1,82 @@
+"""One command, answered on standard output. It needs no running bot."""
+
+import json
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bot.journal.events import Act, Actor
+from bot.secrets import mask
+from handlers.cards.card import Card, Span, item, line, masked
+from handlers.cli.invocation import Invocation
+from handlers.cli.setup import open_setup, user_name
+from handlers.commands import registry
+from handlers.commands.caller import Caller, Seat
+from handlers.commands.declaration import FINDING, Answer, Role
+from handlers.terminal.text import render, wants_colour
+
+RUN_HELP = "Start the bot: in Slack and Discord if their tokens are set, else in this terminal"
+_OPTIONS = {
+    "--repo PATH": "This repository; needs no config file",
+    "--config FILE": "The projects in this file",
+    "--json": "Print the answer as JSON",
+    "--version": "Print the version",
+}
+
+
+def answer_once(invocation: Invocation) -> None:
+    command, arguments = registry.parse(invocation.words, also=["run"])
+    if command is registry.explain:
+        return _print(_help(str(arguments["topic"])), invocation.json)
+    setup = open_setup(
+        invocation,
+        patient=False,
+        prefers_here=not arguments.get("project"),
+        needs_project=FINDING not in command.params,
+    )
+    user = user_name()
+    route = "command" if sys.stdin and sys.stdin.isatty() else "scripted"
+    seats = tuple(Seat(lookout, Role.ADMIN) for lookout in setup.lookouts)
+    caller = Caller(Act(Actor(user, user, "shell", route)), seats, at_the_machine=True)
+    _print(registry.run(command, arguments, caller, setup.services), invocation.json)
+    if command.records and not invocation.json:
+        from handlers.cli.lock import is_held
+
+        if not is_held(setup.folder):
+            print("No bot is running. Chat will show this when one starts.", file=sys.stderr)
+    return None
+
+
+def _help(topic: str) -> Answer:
+    if topic.casefold() == "run":
+        return Answer(Card("run [--repo PATH] [--config FILE]", (line(f"{RUN_HELP}."),)))
+    answer: Answer = registry.explain.run(topic)
+    if topic:
+        return answer
+    width = answer.card.lines[0].spans[0].width
+    run, *options = (
+        item(Span(usage, "code", width=width), f"  {does}")
+        for usage, does in {"run": RUN_HELP, **_OPTIONS}.items()
+    )
+    lines = (run, *answer.card.lines, line("Options"), *options)
+    return replace(answer, card=Card("landdesk COMMAND [ARGS] [OPTIONS]", lines))
+
+
+def _print(answer: Answer, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(_without_secrets(answer.data), indent=2))
+        return
+    card = masked(answer.card)
+    if card.attachment and not sys.stdout.isatty():
+        # Whatever reads the pipe wants the file alone, byte for byte.
+        sys.stdout.write(card.attachment.text)
+    else:
+        print(render(card, wants_colour(sys.stdout)))
+
+
+def _without_secrets(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _without_secrets(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_without_secrets, value))
+    return mask(value) if isinstance(value, str) else value

@@ -1,0 +1,132 @@
+"""The running bot: every surface and every project, each on its own, until told to stop."""
+
+import asyncio
+import signal
+import time
+from asyncio import to_thread
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC
+from functools import partial
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from bot.errors import LanddeskError
+from bot.git.program import stop_all
+from handlers.cli.setup import Setup
+from handlers.delivery.access import Access
+from handlers.delivery.link import Link, persistently
+from handlers.delivery.surface import Surface
+from handlers.notices.announcer import Announcer
+from handlers.notices.digest import next_due
+from handlers.notices.verdicts import follow_events
+
+_FIRST_FETCH_SECONDS = 30
+_FOLLOW_SECONDS = 1
+
+
+class _Chore:
+    """Blocking work that runs once after any number of cues, never twice at a time."""
+
+    def __init__(self, work: Callable[[], object], then: Callable[[object], None]) -> None:
+        self._work = work
+        self._then = then
+        self._cued = asyncio.Event()
+        self.done_once = asyncio.Event()
+
+    def cue(self) -> None:
+        self._cued.set()
+
+    async def on_schedule(self) -> None:
+        self.cue()
+
+    async def run(self) -> None:
+        while True:
+            self._cued.clear()
+            self._then(await to_thread(self._work))
+            self.done_once.set()
+            await self._cued.wait()
+
+
+class Worker:
+    def __init__(self, setup: Setup, surfaces: Sequence[Surface]) -> None:
+        self._setup = setup
+        self._follow = _Chore(partial(follow_events, setup.journal, setup.lookouts), self._followed)
+        access = Access(setup.config, setup.lookouts)
+        self._links = [
+            Link(surface, setup.journal, access, setup.services, self._follow.cue)
+            for surface in surfaces
+        ]
+        self._passes: list[_Chore] = []
+        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+
+    async def run(self) -> bool:
+        """False if it ended because every platform rejected its credentials."""
+        loop = asyncio.get_running_loop()
+        # Looks and fetches hold threads for long; storing an event must never wait behind them.
+        loop.set_default_executor(ThreadPoolExecutor(32 + 2 * len(self._setup.lookouts)))
+        serving = asyncio.ensure_future(asyncio.gather(*(link.run() for link in self._links)))
+        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:
+                loop.add_signal_handler(stop, serving.cancel)
+        self._scheduler.start()
+        chores = asyncio.create_task(self._do_chores())
+        try:
+            return any(await serving)
+        except asyncio.CancelledError:
+            return True
+        finally:
+            chores.cancel()
+            self._scheduler.shutdown(wait=False)
+            stop_all()
+
+    async def _do_chores(self) -> None:
+        setup = self._setup
+        surfaces = [link.surface.name for link in self._links]
+        tidy = _Chore(setup.cache.forget_old, lambda _: None)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._every(_FOLLOW_SECONDS, "Could not follow events", self._follow))
+            group.create_task(self._every(86400, "Could not tidy the cache", tidy))
+            for lookout in setup.lookouts:
+                announcer = Announcer(lookout, setup.journal, setup.config.people, surfaces)
+                group.create_task(self._watch(announcer, group))
+
+    async def _watch(self, announcer: Announcer, group: asyncio.TaskGroup) -> None:
+        project = announcer.lookout.project
+
+        def announced(_: object) -> None:
+            self._send()
+            if due := next_due(project, time.time()):
+                self._scheduler.add_job(
+                    look.on_schedule, "date", run_date=due, id=project.name, replace_existing=True
+                )
+
+        def fetch() -> None:
+            with suppress(LanddeskError):  # The look fails the same way, and says so.
+                announcer.lookout.fetch()
+
+        look = _Chore(announcer.announce, announced)
+        self._passes.append(look)
+        if project.fetch_seconds:
+            fetches = _Chore(fetch, lambda _: look.cue())
+            failure = f"Could not fetch {project.name}"
+            group.create_task(self._every(project.fetch_seconds, failure, fetches))
+            # Branches that came just after the first look would each be announced as new.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(fetches.done_once.wait(), _FIRST_FETCH_SECONDS)
+        await self._every(project.look_seconds, f"Could not look at {project.name}", look)
+
+    async def _every(self, seconds: float, failure: str, chore: _Chore) -> None:
+        self._scheduler.add_job(chore.on_schedule, "interval", seconds=seconds)
+        await persistently(failure, chore.run)
+
+    def _followed(self, anything_happened: object) -> None:
+        if anything_happened:
+            self._send()
+            for look in self._passes:
+                look.cue()
+
+    def _send(self) -> None:
+        for link in self._links:
+            link.sender.wake()

@@ -1,0 +1,41 @@
+"""What may be typed next, going by the declarations."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.desk.lookout import Lookout
+from bot.errors import LanddeskError
+from bot.judge.questions import QUESTIONS
+from handlers.commands.registry import COMMANDS
+
+
+def next_words(lookouts: Sequence[Lookout], typed: list[str]) -> list[str]:
+    if not typed:
+        return list(COMMANDS)
+    if not (command := COMMANDS.get(typed[0].casefold())):
+        return []
+    if typed[-1] == "--project":
+        return [lookout.project.name for lookout in lookouts]
+    options = [f"--{param.name}" for param in command.params if param.kind in ("flag", "option")]
+    slots = [param for param in command.params if param.kind == "word"]
+    filled = sum(not word.startswith("--") for word in typed[1:])
+    if filled >= len(slots):
+        return options
+    slot = slots[filled]
+    return [*(slot.choices or _values(slot.name, lookouts)), *options]
+
+
+def _values(slot: str, lookouts: Sequence[Lookout]) -> Iterator[str]:
+    if slot == "topic":
+        yield from COMMANDS
+        return
+    for lookout in lookouts:
+        try:
+            look = lookout.look(reads=False, forecasts=False)
+        except LanddeskError:
+            continue
+        if slot == "id":
+            yield from (finding.id for finding in look.findings)
+        else:
+            yield from (row.work.name for row in look.rows)
+    if slot in ("what", "name"):
+        yield from QUESTIONS

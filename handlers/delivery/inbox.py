@@ -1,0 +1,34 @@
+"""What people did, stored until it has been dealt with. The key is kept to know a repeat."""
+
+import json
+from dataclasses import asdict, replace
+
+from bot.journal.database import Journal
+from bot.secrets import mask
+from handlers.delivery.surface import Inbound
+
+
+class Inbox:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def add(self, inbound: Inbound) -> None:
+        options = {k: mask(v) if isinstance(v, str) else v for k, v in inbound.options.items()}
+        safe = replace(inbound, text=mask(inbound.text), options=options)
+        self._journal.run(
+            "INSERT INTO inbox VALUES (NULL, ?, ?, ?) ON CONFLICT DO NOTHING",
+            *(inbound.surface, inbound.key, json.dumps(asdict(safe))),
+        )
+
+    def waiting(self, surface: str, after: int) -> dict[int, Inbound]:
+        rows = self._journal.run(
+            "SELECT * FROM inbox WHERE surface = ? AND waiting IS NOT NULL AND id > ? ORDER BY id",
+            *(surface, after),
+        )
+        return {row["id"]: Inbound(**json.loads(row["waiting"])) for row in rows}
+
+    def done(self, inbound: Inbound) -> None:
+        self._journal.run(
+            "UPDATE inbox SET waiting = NULL WHERE surface = ? AND key = ?",
+            *(inbound.surface, inbound.key),
+        )

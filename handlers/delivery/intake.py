@@ -1,0 +1,159 @@
+"""Deals with one surface's inbox. Decisions are recorded in order; views run side by side."""
+
+import asyncio
+import logging
+from asyncio import to_thread
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from bot.errors import LanddeskError
+from bot.journal.database import Journal
+from bot.judge.verdicts import REACTION
+from handlers.cards.card import Card, sentence
+from handlers.commands import registry
+from handlers.commands.caller import NotAllowed
+from handlers.commands.registry import Services
+from handlers.delivery import reactions
+from handlers.delivery.access import Access, privately
+from handlers.delivery.inbox import Inbox
+from handlers.delivery.meaning import Request, request_in
+from handlers.delivery.outbox import Outbox
+from handlers.delivery.surface import Address, Identity, Impossible, Inbound, Surface
+
+log = logging.getLogger(__name__)
+
+_VIEWS_AT_ONCE = 6
+_REACTIONS = ("reaction", "unreaction")
+
+
+@dataclass(frozen=True)
+class _Reply:
+    key: str
+    to: Address
+    card: Card
+
+
+class Intake:
+    def __init__(
+        self,
+        surface: Surface,
+        journal: Journal,
+        access: Access,
+        services: Services,
+        handled: Callable[[bool], None],
+    ) -> None:
+        """`handled` is told after each event whether it may have changed the desk."""
+        self._surface = surface
+        self._journal = journal
+        self._access = access
+        self._services = services
+        self._handled = handled
+        self._inbox, self._outbox = Inbox(journal), Outbox(journal)
+        self._cue = asyncio.Event()
+        self._storing = asyncio.Lock()
+        self._views = asyncio.Semaphore(_VIEWS_AT_ONCE)
+        self.in_order = asyncio.Lock()
+
+    async def receive(self, inbound: Inbound) -> None:
+        async with self._storing:
+            await to_thread(self._keep_if_ours, inbound)
+        self._cue.set()
+
+    async def run(self) -> None:
+        latest = 0
+        async with asyncio.TaskGroup() as views:
+            while True:
+                self._cue.clear()
+                waiting = await to_thread(self._inbox.waiting, self._surface.name, latest)
+                latest = max(waiting, default=latest)
+                for inbound in waiting.values():
+                    async with self.in_order:
+                        await self._handle(inbound, views)
+                await self._cue.wait()
+
+    async def react(self, inbound: Inbound, finding: int) -> None:
+        """The caller holds `in_order`."""
+        if identity := await self._identify(inbound):
+            reply = await to_thread(self._reaction, inbound, identity, finding)
+        await self._finish(inbound, reply if identity else None, changed=True)
+
+    async def _handle(self, inbound: Inbound, views: asyncio.TaskGroup) -> None:
+        finding = await to_thread(self._finding_under, inbound)
+        if finding and inbound.kind in _REACTIONS:
+            return await self.react(inbound, finding)
+        if not (identity := await self._identify(inbound)):
+            return await self._finish(inbound, None)
+        try:
+            request = request_in(inbound, finding)
+        except LanddeskError as error:
+            _, to = self._access.admit(inbound, identity, "")
+            return await self._finish(inbound, _Reply(inbound.key, to, sentence(str(error))))
+        if request.command.records:
+            return await self._carry_out(inbound, identity, request)
+        views.create_task(self._view(inbound, identity, request))
+        return None
+
+    async def _view(self, inbound: Inbound, identity: Identity, request: Request) -> None:
+        async with self._views:
+            await self._carry_out(inbound, identity, request)
+
+    async def _carry_out(self, inbound: Inbound, identity: Identity, request: Request) -> None:
+        reply = await to_thread(self._answer, inbound, identity, request)
+        await self._finish(inbound, reply, changed=request.command.role > 0)
+
+    async def _finish(self, inbound: Inbound, reply: _Reply | None, changed: bool = False) -> None:
+        def store() -> None:
+            with self._journal.transaction():
+                if reply:
+                    key = f"{inbound.surface}:reply:{reply.key}"
+                    self._outbox.put(key, reply.to, reply.card, reply=True)
+                self._inbox.done(inbound)
+
+        await to_thread(store)
+        self._handled(changed)
+
+    async def _identify(self, inbound: Inbound) -> Identity | None:
+        """None for a bot, or somebody who has left. Other failures leave the event waiting."""
+        groups = self._access.listed_on(inbound.surface) - {inbound.user}
+        try:
+            identity = await self._surface.identify(inbound.user, groups)
+        except Impossible:
+            return None
+        return None if identity.bot else identity
+
+    def _keep_if_ours(self, inbound: Inbound) -> None:
+        addressed = inbound.kind != "message" or inbound.mentioned or inbound.direct
+        if (addressed and inbound.kind not in _REACTIONS) or self._finding_under(inbound):
+            self._inbox.add(inbound)
+
+    def _finding_under(self, inbound: Inbound) -> int | None:
+        message = inbound.message if inbound.kind in _REACTIONS else inbound.thread
+        return self._outbox.finding_in(inbound.surface, inbound.channel, message)
+
+    def _answer(self, inbound: Inbound, identity: Identity, request: Request) -> _Reply | None:
+        caller, to = self._access.admit(inbound, identity, request.route)
+        try:
+            card = registry.run(request.command, request.arguments, caller, self._services).card
+        except NotAllowed as refusal:
+            denied = _Reply(inbound.key, privately(inbound), self._access.denial(refusal, inbound))
+            return None if request.is_remark else denied
+        except LanddeskError as error:
+            card = sentence(str(error))
+        except Exception:
+            log.exception("%s failed", request.command.name)
+            card = sentence(f"{request.command.name} failed on a fault in Landdesk. See its log.")
+        return _Reply(inbound.key, to, card)
+
+    def _reaction(self, inbound: Inbound, identity: Identity, finding: int) -> _Reply | None:
+        caller, to = self._access.admit(inbound, identity, REACTION)
+        caller = replace(caller, act=replace(caller.act, cause=None))
+        # Catching up finds the same reaction at every start; its owner is told only once.
+        key = f"{inbound.user}:{inbound.channel}:{inbound.message}:{inbound.text}"
+        added = inbound.kind == "reaction"
+        try:
+            reactions.apply(self._services.findings, finding, inbound.text, added, caller)
+        except NotAllowed as refusal:
+            return _Reply(key, to, self._access.denial(refusal, inbound))
+        except LanddeskError as error:
+            return _Reply(key, to, sentence(str(error)))
+        return None

@@ -1,0 +1,70 @@
+"""One pass over one project: looks, and tells each of its channels what follows from that."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping, Sequence
+
+from bot.config.settings import Person
+from bot.desk.lookout import Lookout
+from bot.desk.mutes import Mutes
+from bot.errors import LanddeskError
+from bot.forecast import warnings
+from bot.git.program import stopping
+from bot.journal.database import Journal
+from handlers.notices import problems
+from handlers.notices.bulletin import Bulletin
+from handlers.notices.destination import Destination, destinations
+from handlers.notices.digest import Digest
+
+log = logging.getLogger(__name__)
+
+
+class Announcer:
+    def __init__(
+        self,
+        lookout: Lookout,
+        journal: Journal,
+        people: Mapping[str, Person],
+        surfaces: Iterable[str],
+    ) -> None:
+        self.lookout = lookout
+        self._project = lookout.project
+        self._journal = journal
+        self._people = people
+        self._destinations = list(destinations(lookout.project, surfaces))
+        self._logged: Sequence[str] = []
+
+    def announce(self) -> None:
+        try:
+            look = self.lookout.look()
+        except LanddeskError as error:
+            if not stopping():
+                self._announce_failure([f"Could not look at {self._project.name}: {error}"])
+            return
+        if stopping():
+            return
+        self._log(look.problems)
+        with self._journal.transaction():
+            alerts = warnings.update(self._journal, look.project_id, look.forecast, look.at)
+            muted = Mutes(self._journal).of(look.project_id)
+            for to in self._destinations:
+                self._report(to, look.problems)
+                Bulletin(self._journal, to, look, muted, self._people).publish(alerts)
+                digest = Digest(self._journal, to, self._project, look.at)
+                digest.send_if_due(look, muted, self._people)
+
+    def _announce_failure(self, causes: Sequence[str]) -> None:
+        self._log(causes)
+        with self._journal.transaction():
+            for to in self._destinations:
+                self._report(to, causes)
+                Digest(self._journal, to, self._project, time.time()).send_failure_if_due(causes)
+
+    def _report(self, to: Destination, causes: Sequence[str]) -> None:
+        if to.everything and self._project.notices.problem == "now":
+            problems.report(self._journal, to, self._project.name, causes, time.time())
+
+    def _log(self, causes: Sequence[str]) -> None:
+        if len(causes) != len(self._logged):
+            log.info("%s: %s", self._project.name, " ".join(causes) or "the problem has cleared.")
+        self._logged = causes

@@ -1,0 +1,96 @@
+"""The terminal as a Surface. It cannot edit, so it prints what an edit changes."""
+
+import asyncio
+import sys
+import uuid
+from collections.abc import Collection
+from contextlib import aclosing
+from pathlib import Path
+
+from bot.config.settings import TERMINAL
+from bot.errors import BadInput
+from handlers.cards.card import Card, dim, sentence
+from handlers.commands.parsing import check_length
+from handlers.delivery.surface import Activity, Address, Identity, Inbound, Listener
+from handlers.terminal.keyboard import Suggest, piped_lines, typed_lines
+from handlers.terminal.text import render, wants_colour
+
+_GOODBYES = ("exit", "quit", "/exit", "/quit")
+
+
+class TerminalSurface:
+    name = TERMINAL
+    pace = 0.0
+
+    def __init__(self, user: str, history: Path, suggest: Suggest) -> None:
+        self._user = user
+        self._history = history
+        self._suggest = suggest
+        self._colour = wants_colour(sys.stdout)
+        self._shown: dict[str, Card] = {}
+        self._awaited = ""
+        self._answered = asyncio.Event()
+
+    async def run(self, listener: Listener) -> None:
+        """Returns when the person leaves. With nothing at all to read, it only prints notices."""
+        listener.connected(self.name)
+        await self._ask(listener, "desk")
+        interactive = sys.stdin.isatty() and sys.stdout.isatty()
+        if interactive:
+            self._print(sentence(dim("Type help, or press Tab. Notices appear as they happen.")))
+        lines = typed_lines(self._history, self._suggest) if interactive else piped_lines()
+        heard = interactive
+        async with aclosing(lines):
+            async for typed in lines:
+                heard = True
+                if typed.strip().casefold() in _GOODBYES:
+                    break
+                if typed.strip():
+                    await self._ask(listener, typed.strip())
+        if not heard:
+            await asyncio.Future()
+
+    async def post(self, to: Address, card: Card, key: str) -> str:
+        self._print(card)
+        if not to.token:
+            self._shown[key] = card
+        elif to.token == self._awaited:
+            self._answered.set()
+        return key
+
+    async def edit(self, to: Address, message: str, card: Card, key: str) -> None:
+        before = self._shown.get(key, Card())
+        self._shown[key] = card
+        changed = (
+            line for line in card.lines if line not in before.lines and line.kind != "excerpt"
+        )
+        self._print(Card(f"↻ {card.title}", tuple(changed)))
+
+    async def find(self, to: Address, key: str, since: float) -> str | None:
+        return key if key in self._shown else None
+
+    async def complete(self, to: Address, message: str, card: Card) -> None:
+        """A card is printed whole, so nothing is left to add."""
+
+    async def activity(self, channel: str, message: str) -> Activity:
+        """Nobody can type here while the bot is down."""
+        return Activity(frozenset(), ())
+
+    async def identify(self, user: str, groups: Collection[str]) -> Identity:
+        return Identity(user)
+
+    async def _ask(self, listener: Listener, typed: str) -> None:
+        try:
+            check_length(typed)
+        except BadInput as error:
+            return self._print(sentence(str(error)))
+        key = self._awaited = uuid.uuid4().hex
+        self._answered.clear()
+        await listener.receive(
+            Inbound(self.name, key, "command", self._user, TERMINAL, typed, token=key)
+        )
+        await self._answered.wait()
+        return None
+
+    def _print(self, card: Card) -> None:
+        print(render(card, self._colour), end="\n\n", flush=True)
