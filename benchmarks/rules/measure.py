@@ -5,24 +5,16 @@
 CLONES holds one clone per repository, at `owner/name`. docs/rules.md gives the method.
 """
 
-import argparse
-import csv
 import statistics
 import time
 from collections import Counter
 from pathlib import Path
 
-from bot.git.program import Git
+from benchmarks.rules.sets import HERE, arguments, table
+from bot.git.program import Git, GitError
 from bot.judge.change import Hit, load_change
 from bot.judge.questions import QUESTIONS
 from bot.judge.rules import read
-
-HERE = Path(__file__).parent
-
-
-def table(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def ordinary_commits(git: Git, head: str, count: str) -> list[str]:
@@ -51,7 +43,11 @@ def measure_ordinary(clones: Path, folder: Path, show: bool) -> None:
     for project in table(folder / "projects.csv"):
         git = Git(clones / project["repository"])
         for commit in ordinary_commits(git, project["head"], project["commits"]):
-            hits, took = judge(git, f"{commit}^", commit)
+            try:
+                hits, took = judge(git, f"{commit}^", commit)
+            except GitError as error:  # A clone may lack its largest files.
+                print("left out", project["repository"], commit[:12], error)
+                continue
             seconds.append(took)
             for hit in hits:
                 place = (commit[:12], hit.path, hit.line, hit.question)
@@ -95,11 +91,7 @@ def measure_fixes(clones: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure the rules on real history.")
-    parser.add_argument("clones", type=Path, help="a folder of clones, each at owner/name")
-    parser.add_argument(
-        "set", choices=sorted(path.parent.name for path in HERE.glob("*/fixes.csv"))
-    )
+    parser = arguments("Measure the rules on real history.")
     parser.add_argument("--only", choices=("ordinary", "fixes"))
     parser.add_argument("--show", action="store_true", help="print labelled findings too")
     options = parser.parse_args()
