@@ -39,9 +39,13 @@ def desk_card(looks: Sequence[Look], rows: Sequence[Placed], problems: Sequence[
 
 def tally(rows: Sequence[Row]) -> str:
     count = Counter(row.tier for row in rows)
-    waits = "waits" if count[Tier.YOU] == 1 else "wait"
+    waits = {tier: "waits " if count[tier] == 1 else "wait " for tier in Tier}
     author = "its author" if count[Tier.AUTHOR] == 1 else "their authors"
-    wording = {Tier.READY: "ready", Tier.YOU: f"{waits} on you", Tier.AUTHOR: f"on {author}"}
+    wording = {
+        Tier.READY: "ready",
+        Tier.YOU: f"{waits[Tier.YOU]}on you",
+        Tier.AUTHOR: f"{'' if count[Tier.YOU] else waits[Tier.AUTHOR]}on {author}",
+    }
     return ", ".join(f"{count[t]:,} {wording[t]}" for t in Tier if count[t]) or "nothing waiting"
 
 
