@@ -24,9 +24,7 @@ class Reason:
     fix: str = ""
     findings: tuple[Finding, ...] = ()
     collisions: tuple[Collision, ...] = ()
-
-
-NO_CHECKS = Reason(Tier.READY, "no checks", "Run your tests before you merge.")
+    is_note: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,8 +64,8 @@ def position(row: Row) -> tuple[Tier, int, int, str]:
     return row.tier, row.work.lines, row.work.moved_at, row.work.name
 
 
-def where(paths: Sequence[str]) -> str:
-    return listed(paths, 2) or "a moved folder"
+def where(paths: Sequence[str], most: int = 2) -> str:
+    return listed(paths, most) or "a moved folder"
 
 
 def _findings(facts: WorkFacts) -> Iterator[Reason]:
@@ -92,10 +90,12 @@ def _collisions(facts: WorkFacts) -> Iterator[Reason]:
     own = [collision for collision in facts.collisions if collision.is_own]
     real = [collision for collision in own if not collision.only_generated]
 
+    def rivals(collisions: list[Collision]) -> str:
+        return listed([collision.other_than(name) for collision in collisions], 1)
+
     def against(collisions: list[Collision]) -> str:
-        others = listed([collision.other_than(name) for collision in collisions], 1)
         paths = {path for c in collisions for path in c.written_paths or c.paths}
-        return f"{others} in {where(sorted(paths))}"
+        return f"{rivals(collisions)} in {where(sorted(paths), 1)}"
 
     if found := [c for c in real if c.with_base]:
         fix = f"Merge or rebase on {facts.work.target.name}."
@@ -104,9 +104,9 @@ def _collisions(facts: WorkFacts) -> Iterator[Reason]:
         text = f"⇄ collides with {against(found)}; this one should give way"
         yield Reason(Tier.AUTHOR, text, collisions=tuple(found))
     if found := [c for c in real if c.gives_way != name]:
-        yield Reason(Tier.READY, f"⇄ goes before {against(found)}")
+        yield Reason(Tier.READY, f"⇄ goes before {rivals(found)}")
     if found := [c for c in own if c.only_generated]:
-        yield Reason(Tier.READY, f"generated files clash with {against(found)}")
+        yield Reason(Tier.READY, f"generated files clash with {against(found)}", is_note=True)
 
 
 def _progress(facts: WorkFacts) -> Iterator[Reason]:
@@ -136,7 +136,7 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
         fix = "Landdesk does not run checks: run them yourself, or take checks out of the config."
         yield Reason(Tier.YOU, f"{listed(facts.checks)} not run at its head", fix)
     else:
-        yield NO_CHECKS
+        yield Reason(Tier.READY, "no checks", "Run your tests before you merge.")
 
 
 def _stack(facts: WorkFacts) -> Iterator[Reason]:

@@ -45,8 +45,8 @@ class Work:
 
     @property
     def owner(self) -> Commit:
-        """Merging the base into somebody's branch does not make it yours."""
-        return next((c for c in self.commits if len(c.parents) < 2), self.commits[0])
+        """Merging the base into somebody's branch does not make it yours; nor does a lint fix."""
+        return min(self.commits, key=lambda c: (len(c.parents) > 1, c.author.endswith("[bot]")))
 
     @property
     def moved_at(self) -> int:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from bot.desk.look import Look
-from bot.desk.tiers import NO_CHECKS, Reason, Row, Tier, position
+from bot.desk.tiers import Reason, Row, Tier, position
 from bot.wording import clipped, counted, duration
 from bot.work.piece import Work
 from bot.work.survey import RECENT_DAYS
@@ -13,6 +13,7 @@ from handlers.cards.findings import verdict_buttons
 
 HEADINGS = {Tier.READY: "Ready", Tier.YOU: "Waits on you", Tier.AUTHOR: "Waits on its author"}
 _WIDEST_COLUMN = 36
+_MOST_REASONS = 3
 
 Placed = tuple[Look, Row]
 
@@ -95,8 +96,10 @@ def _shared_reasons(rows: Sequence[Row]) -> dict[str, Reason]:
 
 
 def _worth_saying(row: Row, shared: Collection[str]) -> list[Reason]:
-    unshared = (reason for reason in row.reasons if reason.text not in shared)
-    return [reason for reason in unshared if reason != NO_CHECKS or row.tier == Tier.READY]
+    """Those that put it in its tier, and notes. `show` has the rest."""
+    unshared = [reason for reason in row.reasons if reason.text not in shared]
+    deciding = [reason for reason in unshared if reason.tier == row.tier and not reason.is_note]
+    return deciding[:_MOST_REASONS] + [reason for reason in unshared if reason.is_note]
 
 
 def _buttons(look: Look, row: Row) -> tuple[Button, ...]:

@@ -47,7 +47,7 @@ class Team:
         for chat in self.chats:
             env |= chat.env
         with self.log.open("a") as log:
-            screen = getattr(self.chat, "theirs", None)
+            screen = self.chat.fresh_screen() if self.chat.name == "terminal" else None
             return await asyncio.create_subprocess_exec(
                 *(sys.executable, ROOT / "tests/conformance/launch.py", "run"),
                 *("--config", self.config),

@@ -28,10 +28,15 @@ class FakeTerminal:
     async def start(self):
         self._ours, self.theirs = pty.openpty()
         termios.tcsetwinsize(self.theirs, (50, 200))
-        settings = termios.tcgetattr(self.theirs)
-        settings[3] &= ~termios.ECHO
-        termios.tcsetattr(self.theirs, termios.TCSANOW, settings)
+        self._settings = termios.tcgetattr(self.theirs)
+        self._settings[3] &= ~termios.ECHO
         asyncio.get_running_loop().add_reader(self._ours, self._read)
+
+    def fresh_screen(self):
+        """For a new process. One that was killed leaves its prompt and its mode behind."""
+        termios.tcsetattr(self.theirs, termios.TCSANOW, self._settings)
+        os.write(self.theirs, b"\n")
+        return self.theirs
 
     async def stop(self):
         asyncio.get_running_loop().remove_reader(self._ours)
