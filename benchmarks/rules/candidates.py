@@ -24,7 +24,8 @@ SUBJECTS = {
     "shell-injection": r"(?:command|shell|cmd).?injection|shell ?= ?true",
     "sql-injection": r"sql.?inject|\bsqli\b",
     "unsafe-eval": (
-        rf"(?:{_UNDO}\w*|unsafe|instead of)\W+(?:\w+\W+){{0,2}}(?<!-)eval\b|code injection|literal_eval"
+        rf"(?:{_UNDO}\w*|unsafe|instead of)\W+(?:\w+\W+){{0,2}}(?<!-)eval\b"
+        r"|code injection|literal_eval"
     ),
     "weakened-test": (
         r"\bun-?skip|re-?enable.*\b(?:test|spec)|(?:missing|restore) assert|remove.*\.only\b"

@@ -54,7 +54,7 @@ def test_a_handled_or_explained_error_is_left_alone(suffix, body):
         ("js", "try {\n  load()\n} catch (error) {\n  %s\n}", "throw error", "return null"),
         ("go", "if err := load(); err != nil {\n    %s\n}", "return err", "return nil"),
         ("go", "%s", "if err := store.Save(); err != nil {\n    return err\n}", "store.Save()"),
-        ("go", "%s := store.Load()", "value, err", "value, _"),
+        ("go", "%s := store.Load()\nuse(value, err)", "value, err", "value, _"),
     ],
 )
 def test_handling_that_is_taken_away_is_flagged(suffix, around, before, after):

@@ -7,7 +7,11 @@ from bot.judge.questions import rank
 from bot.judge.rules import (
     committed_secret,
     dropped_error,
+    lost_escaping,
+    lost_handling,
     shell_injection,
+    shell_tests,
+    silenced_command,
     skipped_test,
     sql_injection,
     stripped_test,
@@ -18,7 +22,7 @@ from bot.judge.rules.languages import language_of
 from bot.judge.rules.novelty import new_hits
 from bot.judge.rules.versions import ChangedCode, ChangedFile
 
-VERSION = 1
+VERSION = 2
 """Raise it when the rules change, so that earlier readings are done again."""
 
 LARGEST_CODE_FILE = 1_000_000
@@ -49,8 +53,14 @@ def read(files: Sequence[FileChange]) -> tuple[list[Hit], list[Unread]]:
             unread.append(Unread(change.path, reason))
 
     hits = [*committed_secret.hits([*texts, *code])]
-    hits += [*stripped_test.hits(code, texts), *dropped_error.no_longer_checked(code)]
-    hits += swallowed_error.newly_silent(code)
+    hits += [*stripped_test.hits(code, texts), *shell_tests.hits([*texts, *code])]
+    hits += [*dropped_error.no_longer_checked(code), *silenced_command.hits(code)]
     for rule in _RULES:
         hits += new_hits(rule, code)
+    # These see from the old version what the rules above may have seen in the new one.
+    flagged = {(hit.question, hit.path, hit.scope) for hit in hits}
+    for hit in (*lost_escaping.hits(code), *lost_handling.hits(code)):
+        if (hit.question, hit.path, hit.scope) not in flagged:
+            flagged.add((hit.question, hit.path, hit.scope))
+            hits.append(hit)
     return sorted(hits, key=lambda hit: (rank(hit.question), hit.path, hit.line)), unread

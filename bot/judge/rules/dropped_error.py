@@ -1,8 +1,11 @@
 """A Go call whose error is thrown away."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from bot.judge.change import Hit
 from bot.judge.rules.flag import Flag, Rule
@@ -10,6 +13,10 @@ from bot.judge.rules.handlers import is_cleanup, is_explained
 from bot.judge.rules.syntax import Call, Source, first_line, flat, lines_of, parts
 from bot.judge.rules.versions import ChangedCode
 
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_ASSIGNMENTS = ("short_var_declaration", "assignment_statement")
 _OFTEN_FAILS = re.compile(
     r"(?:os|ioutil)\.(?:Open|OpenFile|Create|ReadFile|WriteFile|Rename)|(?:json|yaml|xml)\.Unmarshal"
     r"|http\.(?:Get|Post)|sql\.Open|(?:\w+\.)*(?:db|DB|tx)\.(?:(?:Exec|Query)(?:Context)?|Commit)"
@@ -18,7 +25,8 @@ _OFTEN_FAILS = re.compile(
 
 def _find(source: Source) -> Iterator[Flag]:
     for call in source.calls("."):
-        if _is_plainly_dropped(call, source) and _is_worth_asking(call, source):
+        is_dropped = _is_plainly_dropped(call, source) or _is_never_read(call, source)
+        if is_dropped and _is_worth_asking(call, source):
             line, scope = first_line(call.node), source.scope(call.node)
             yield Flag("swallowed-error", (line,), flat(call.node), scope, call.name)
 
@@ -61,7 +69,7 @@ def _error_target(call: Call) -> str | None:
     assignment = holder and holder.parent()
     if holder and assignment and holder == assignment.field("right") and len(parts(holder)) == 1:
         targets = assignment.field("left")
-        if targets and assignment.kind() in ("short_var_declaration", "assignment_statement"):
+        if targets and assignment.kind() in _ASSIGNMENTS:
             return parts(targets)[-1].text()
     return None
 
@@ -70,6 +78,29 @@ def _is_plainly_dropped(call: Call, source: Source) -> bool:
     if _error_target(call) != "_":
         return False
     return bool(_OFTEN_FAILS.fullmatch(call.name) or _returns_error(call.name, source.text))
+
+
+def _is_never_read(call: Call, source: Source) -> bool:
+    """The error is stored, and then overwritten or left behind before anything looks at it."""
+    ancestors = call.node.ancestors()
+    if _error_target(call) != "err" or ancestors[2].kind() not in ("statement_list", "block"):
+        return False
+    assignment = ancestors[1]
+    for later in assignment.next_all():
+        step = later.field("initializer") or later
+        if step.kind() in _ASSIGNMENTS and _mentions_error(step.field("left")):
+            return not _mentions_error(step.field("right"))
+        if _mentions_error(later) or re.search(
+            r"(?m)\b(?:return$|break|continue|goto)", later.text()
+        ):
+            return False
+    function = source.functions_around(assignment)[:1]
+    has_named_result = any(_mentions_error(outer.field("result")) for outer in function)
+    return assignment.kind() == "short_var_declaration" and not has_named_result
+
+
+def _mentions_error(node: SgNode | None) -> bool:
+    return bool(node and node.find(kind="identifier", regex="^err$"))
 
 
 def _is_worth_asking(call: Call, source: Source) -> bool:
@@ -84,4 +115,5 @@ def _stops_failing(name: str, file: ChangedCode) -> bool:
     return _returns_error(name, file.removed_text) and not _returns_error(name, file.change.after)
 
 
-RULE = Rule(_find, {"go": r"\b_ *:?="}, line_cue=r"\b_ *:?=", in_imports=False)
+_CUE = r"\b(?:_|err) *:?="
+RULE = Rule(_find, {"go": _CUE}, line_cue=_CUE, guard_cue=r"\berr\b", in_imports=False)

@@ -28,6 +28,8 @@ class Rule:
     """By language, a pattern without which a file cannot match and need not be parsed."""
     line_cue: str = r"\w"
     """Likewise, for the changed lines."""
+    guard_cue: str | None = None
+    """Removed lines that match can make a flaw of code that the change did not touch."""
     for_tests: bool = False
     """A rule reads either test files or all the others."""
     in_imports: bool = True
@@ -36,3 +38,8 @@ class Rule:
     def may_match(self, family: Family, text: str, changed: str) -> bool:
         cue = self.cues.get(family)
         return bool(cue and re.search(self.line_cue, changed) and re.search(cue, text))
+
+    def may_be_exposed(self, family: Family, text: str, removed: str) -> bool:
+        cue = self.cues.get(family)
+        is_unguarded = self.guard_cue and re.search(self.guard_cue, removed)
+        return bool(cue and is_unguarded and re.search(cue, text))

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bot.judge.rules.syntax import (
     Source,
     field_text,
     first_line,
+    flat,
     lines_of,
     of_kind,
     parts,
@@ -23,13 +26,26 @@ if TYPE_CHECKING:
 _COMMENT = re.compile(r"(?:^|\s|[{}:;])(?:#|//|/\*)(?P<words>.*)")
 _NO_REASON = re.compile(r"\W*(?:(?:noqa|pylint|pragma|type:|eslint|TODO|FIXME).*)?")
 _CLEANUP = re.compile(
-    r"(?i)(?:\b|_)(?:a?close|unlink|remove|rm|rmtree|rmdir|kill|terminate|shutdown|disconnect"
-    r"|destroy|dispose|cancel|abort|rollback|release|cleanup|stop|quit|flush)(?:Sync|All)?\("
+    r"(?i)(?:\b|_|And)(?:a?close|unlink|remove|rm|rmtree|rmdir|kill|terminate|shutdown|disconnect"
+    r"|destroy|dispose|cancel|abort|rollback|release|cleanup|stop|quit|flush"
+    r"|un(?:register|observe|subscribe|watch|lock)|clear)(?:Sync|All)?\("
 )
-_NOTHING = r"(?:None|False|null|undefined|false|nil|0|\"\"|''|\[\]|\{\})"
-_GIVES_UP = re.compile(
-    rf"(?:pass|\.\.\.|continue|break|return(?: {_NOTHING}(?:, {_NOTHING})*)?|[\w.]+ = {_NOTHING});?"
+_SETS = re.compile(r"(?:const |let |var )?[\w.]+ = ")
+_PASSES_ON = re.compile(
+    r"\b(?:raise|throw|panic|reject|exit|abort)\b|\.(?:Fatal|Panic|Exit)|\breturn\b.*(?:[eE]rr|\be\b)"
+    r"|\b(?:next|done|cb|callback)\(\w"
 )
+_REPORTS = re.compile(r"(?i)\b_?(?:s?log\w*|print\w*|console|warn\w*|debug|traceback)[.( ]|\.Print")
+
+
+class Response(IntEnum):
+    """How much a handler makes of a failure."""
+
+    NONE = 0
+    UNKNOWN = 1
+    """It calls something, which may be the project's own way to report or to raise."""
+    REPORTS = 2
+    PASSES_ON = 3
 
 
 @dataclass(frozen=True)
@@ -38,16 +54,41 @@ class Handler:
     attempt: SgNode
     """The code whose failure it handles."""
     steps: list[SgNode]
-    is_broad: bool = True
+    caught: str = ""
+    """The kinds of error it is limited to, if any."""
+
+    @property
+    def is_broad(self) -> bool:
+        return not self.caught
 
     @property
     def is_idle(self) -> bool:
         idle = ("pass", "...", "continue") if self.node.kind() == "except_clause" else ()
         return all(step.text() in idle for step in self.steps)
 
+    @cached_property
+    def response(self) -> Response:
+        code = "\n".join(step.text() for step in self.steps)
+        if _PASSES_ON.search(code):
+            return Response.PASSES_ON
+        if _REPORTS.search(code):
+            return Response.REPORTS
+        return (
+            Response.UNKNOWN if re.search(r"\w\([^)]|\be\b|(?i:err|exc)", code) else Response.NONE
+        )
+
+    @cached_property
+    def code(self) -> str:
+        return f"{self.caught}:{';'.join(map(flat, self.steps))}"
+
+    @cached_property
+    def attempt_code(self) -> str:
+        return flat(self.attempt)
+
     @property
-    def is_silent(self) -> bool:
-        return all(_GIVES_UP.fullmatch(step.text()) for step in self.steps)
+    def first_call(self) -> str:
+        found = re.search(r"[\w.]{1,80}\(", self.attempt_code)
+        return found[0] if found else ""
 
 
 def handlers_in(source: Source) -> Iterator[Handler]:
@@ -67,6 +108,7 @@ def is_explained(source: Source, node: SgNode) -> bool:
 def is_cleanup(attempt: SgNode) -> bool:
     """Letting go of something is expected to fail when it is already gone."""
     steps = statements(attempt) if attempt.kind().endswith("block") else [attempt]
+    steps = [step for step in steps if not _SETS.match(step.text())] or steps
     return bool(steps) and all(_CLEANUP.search(step.text()) for step in steps)
 
 
@@ -75,7 +117,8 @@ def _python(source: Source) -> Iterator[Handler]:
         *caught, body = parts(clause) or [clause]
         is_broad = not caught or re.search(r"(?<![\w.])(?:Base)?Exception\b", caught[0].text())
         if attempt := _body_of_try(clause):
-            yield Handler(clause, attempt, statements(body), bool(is_broad))
+            kinds = "" if is_broad else re.sub(r"\s+as\s+\w+$", "", caught[0].text())
+            yield Handler(clause, attempt, statements(body), kinds)
 
 
 def _javascript(source: Source) -> Iterator[Handler]:

@@ -26,10 +26,11 @@ class Hole:
     joint: SgNode | None = None
     """The expression that first puts it together with written text."""
     is_parameter: bool = False
+    is_script_argument: bool = False
 
     @property
     def is_outside_text(self) -> bool:
-        return trust.is_outside_text(self.node.text())
+        return self.is_script_argument or trust.is_outside_text(self.node.text())
 
 
 Piece = str | Hole
@@ -46,7 +47,9 @@ def holes_in(pieces: Iterable[Piece]) -> list[Hole]:
 def injection(question: str, source: Source, sink: SgNode, holes: list[Hole]) -> list[Flag]:
     """A flag on the sink and on each step from a hole to it, if any hole is worth asking about."""
     if is_tooling(source.path):
-        holes = [hole for hole in holes if hole.is_outside_text or hole.is_parameter]
+        holes = [
+            hole for hole in holes if hole.is_outside_text or (hole.is_parameter and hole.joint)
+        ]
     if not holes:
         return []
     steps = [step for hole in holes for step in (*hole.through, hole.node)]

@@ -32,6 +32,10 @@ def _edited(placed: _Placed) -> Hashable:
     return placed.file.path, placed.flag.scope, placed.flag.gist
 
 
+def _neighbour(placed: _Placed) -> Hashable:
+    return placed.flag.scope
+
+
 def new_hits(rule: Rule, files: Sequence[ChangedCode]) -> Iterator[Hit]:
     if not rule.in_imports and sum(not file.change.before for file in files) > MOST_NEW_FILES:
         files = [file for file in files if file.change.before]
@@ -40,8 +44,11 @@ def new_hits(rule: Rule, files: Sequence[ChangedCode]) -> Iterator[Hit]:
         file: [_Placed(file, flag) for flag in rule.find(file.after)]
         for file in files
         if rule.may_match(file.language.family, file.change.after, file.added_text)
+        or _lost_a_guard(rule, file)
     }
     new = [placed for flags in present.values() for placed in flags if _is_added(placed)]
+    for file, flags in present.items():
+        new += _exposed(rule, file, flags)
     if not new:
         return
     old = [placed for file in files for placed in _departed(rule, file, present.get(file))]
@@ -49,6 +56,21 @@ def new_hits(rule: Rule, files: Sequence[ChangedCode]) -> Iterator[Hit]:
         new, old = _unmatched(new, old, likeness), _unmatched(old, new, likeness)
     for file, flag in new:
         yield file.hit(flag.question, flag.lines, flag.code, flag.scope)
+
+
+def _lost_a_guard(rule: Rule, file: ChangedCode) -> bool:
+    return rule.may_be_exposed(file.language.family, file.change.after, file.removed_text)
+
+
+def _exposed(rule: Rule, file: ChangedCode, present: list[_Placed]) -> list[_Placed]:
+    """Flags on untouched lines, in functions that had fewer before."""
+    untouched = [placed for placed in present if not _is_added(placed)]
+    if not untouched or not _lost_a_guard(rule, file):
+        return []
+    old = [_Placed(file, flag) for flag in rule.find(file.before)]
+    for likeness in (_same, _moved, _edited, _neighbour):
+        untouched, old = _unmatched(untouched, old, likeness), _unmatched(old, untouched, likeness)
+    return untouched
 
 
 def _is_added(placed: _Placed) -> bool:

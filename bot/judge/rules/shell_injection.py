@@ -10,6 +10,7 @@ from bot.judge.rules.flag import Flag, Rule
 from bot.judge.rules.holes import holes_in, injection, outline
 from bot.judge.rules.syntax import Call, Source, entries, parts
 from bot.judge.rules.tracing import Tracer
+from bot.judge.rules.trust import GUARD_CUE
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -27,7 +28,7 @@ _COMMAND_LINE = re.compile(r"\s*[a-z/.\0][\w/.\0-]*\s")
 _STARTS_PROGRAM = {
     "python": r"(?i)system|popen|output|run|call|subprocess|exec|spawn|shell|cmd|command",
     "javascript": r"(?i)exec|spawn|run|sh|cmd|command",
-    "go": r"\.Command(Context)?$",
+    "go": rf"\.Command(Context)?$|{_WRAPPER}$",
     "shell": r".",
 }
 
@@ -35,6 +36,7 @@ _STARTS_PROGRAM = {
 def find(source: Source) -> Iterator[Flag]:
     tracer = Tracer(source)
     always = _always_use_a_shell(source)
+    seen: set[SgNode] = set()
     for call in source.calls(_STARTS_PROGRAM[source.family]):
         if always.fullmatch(call.name):
             script = [call.argument(0, "cmd", "command")]
@@ -42,7 +44,11 @@ def find(source: Source) -> Iterator[Flag]:
             script = [command]
         else:
             script = _script_by_option(call, source) or [_script_after_dash_c(call, tracer)]
-        yield from injection("shell-injection", source, call.node, holes_in(tracer.joined(script)))
+        holes = holes_in(tracer.joined(script))
+        # One command line may be run in two ways, such as here or on a remote host.
+        if not seen.issuperset(hole.joint or call.node for hole in holes):
+            seen.update(hole.joint or call.node for hole in holes)
+            yield from injection("shell-injection", source, call.node, holes)
 
 
 def _always_use_a_shell(source: Source) -> re.Pattern[str]:
@@ -103,7 +109,8 @@ RULE = Rule(
         "python": rf"system\(|popen\d?\(|shell\s*=\s*True|get(?:status)?output|_shell\("
         rf"|{_DASH_C}|{_WRAPPER}",
         "javascript": rf"child_?[pP]rocess|shelljs|execSync|shell:|{_WRAPPER}",
-        "go": _DASH_C,
+        "go": rf"{_DASH_C}|{_WRAPPER}",
         "shell": r"\s-[a-z]{0,3}c\s",
     },
+    guard_cue=GUARD_CUE,
 )

@@ -14,13 +14,16 @@ if TYPE_CHECKING:
 
 _PYTHON_MARK = re.compile(
     r"(?:@|pytestmark=\[?)(?:py\.?test\.)?(?:mark\.|unittest\.)?"
-    r"(?P<name>skip(?:[iI]f|Unless)?|xfail|expectedFailure)\b"
+    r"(?P<name>skip(?:[iI]f|Unless)?|xfail|expectedFailure)\b(?!\.)"
 )
 _ALWAYS = re.compile(
     r"skip\b|expectedFailure|xfail(?:$|\((?:\)|reason|strict|run|raises))"
     r"|(?:skip[iI]f|xfail)\(True|skipUnless\(False"
 )
-_EXCUSE = re.compile(r"(?i:flak[ye]|broken|todo|fixme|temporar|for now)|['\"]CI['\"]|env\.CI\b")
+_EXCUSE = re.compile(
+    r"(?i:flak[ye]|broken|todo|fixme|temporar|for now|\bbug\b|\bfail(?:s|ing)\b)"
+    r"|['\"]CI['\"]|env\.CI\b"
+)
 _SKIPS_FROM_INSIDE = {
     "python": r"^(py\.?test\.(skip|xfail)|self\.skipTest|(unittest\.)?SkipTest)$",
     "javascript": r"^(this|t|ctx)\.skip$",
@@ -42,12 +45,18 @@ _CONDITIONS = (
 
 def find(source: Source) -> Iterator[Flag]:
     marks = _python_marks(source) if source.family == "python" else _marking_calls(source)
-    for mark, test, code in (*marks, *_skips_from_inside(source)):
+    for mark, test, code in (*marks, *_skips_from_inside(source), *_left_out_of_build(source)):
         conditions = [outer for outer in mark.ancestors() if outer.kind() in _CONDITIONS]
         if not conditions or _is_excused(conditions[0], mark):
             scope = source.scope(test)
             own_name = scope.rpartition(".")[2]
             yield Flag("weakened-test", (first_line(mark),), code, scope, "skip", own_name)
+
+
+def _left_out_of_build(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
+    if source.family == "go" and source.path.endswith("_test.go"):
+        for tag in source.root.find_all(kind="comment", regex=r"^//(go:| \+)build ignore$")[:1]:
+            yield tag, tag, "ignore"
 
 
 def _is_excused(condition: SgNode, mark: SgNode) -> bool:
@@ -90,7 +99,10 @@ def _follows_early_return(skip: SgNode) -> bool:
     return any(step.is_named() and step.find(kind="return_statement") for step in earlier)
 
 
-_CUE = r"(?i)skip|xfail|expectedFailure|\.only|\.fixme|\b[xfp](?:it|test|describe|context)\("
+_CUE = (
+    r"(?i)skip|build ignore|xfail|expectedFailure|\.only|\.fixme"
+    r"|\b[xfp](?:it|test|describe|context)\("
+)
 RULE = Rule(
     find, {"python": _CUE, "javascript": _CUE, "go": _CUE}, _CUE, for_tests=True, in_imports=False
 )

@@ -7,14 +7,17 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bot.judge.rules.flag import Flag, Rule
-from bot.judge.rules.holes import HOLE, Hole, Piece, injection, outline
+from bot.judge.rules.holes import HOLE, Hole, Piece, holes_in, injection, outline
 from bot.judge.rules.syntax import Call, Source, call_at, entries, of_kind, parts
 from bot.judge.rules.tracing import Tracer
+from bot.judge.rules.trust import GUARD_CUE
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_TAKES_CLAUSE = r"\.((and|or)?where(raw)?|having(raw)?|order(by)?(raw)?|joins|literal|raw)$"
+_TAKES_CLAUSE = (
+    r"\.((and|or)?where(raw)?|having(raw)?|order(by)?(raw)?|joins|literal|raw|(?-i:And|Or))$"
+)
 _RUNS_SQL = (
     r"(?i)(exec|query|sql|raw|fetch|prepare|select)\w*$|(^|\.)text$"
     rf"|\.(get|all|run|each|one|many|any|none|scalars?|getcontext|oneornone)$|{_TAKES_CLAUSE}"
@@ -26,7 +29,8 @@ _REPORTS = re.compile(
 _STATEMENT = re.compile(
     r"(?:^|[;('\"\0]|-[ce])\s*(?:select\b.{1,4000}?\bfrom\b|(?-i:SELECT)\s|with\s.{1,200}?\bas\s*\("
     r"|(?:insert|replace)\s+(?:\w+\s+){0,2}into\b|update\s.{1,200}?\bset\b|delete\s+from\b"
-    r"|(?:create|drop|alter|truncate)\s+(?:table|database|user|role|schema)\b)",
+    r"|(?:create|drop|alter|truncate)\s+(?:table|database|user|role|schema|index|view)\b"
+    r"|attach\s+database\b|pragma\s+\w|grant\s.{1,200}?\bto\b|show\s+(?:\w+\s+){1,2}(?:from|like)\b)",
     re.IGNORECASE | re.DOTALL,
 )
 _QUOTED_COMPARISON = (
@@ -38,7 +42,7 @@ _BEFORE_VALUE = re.compile(
     r"\s*\\?['\"]?%*$",
     re.IGNORECASE,
 )
-_BEFORE_NAME = re.compile(r"\b(?:from|into|update|table|where)\s+$", re.IGNORECASE)
+_BEFORE_NAME = re.compile(r"^$|\b(?:from|into|update|table|where)\s+$", re.IGNORECASE)
 _SCHEMA_CHANGES = re.compile(r"(?:^|/)(?:migrations?|migrate|alembic|seeds?)/")
 
 
@@ -61,9 +65,17 @@ def _run(source: Source, tracer: Tracer) -> Iterator[tuple[SgNode, list[Hole]]]:
             pieces = tracer.pieces(given)
             text = outline(pieces)
             is_clause = takes_clause and position == 0 and _is_condition(given, text)
-            if is_clause or _STATEMENT.search(text):
+            if takes_clause and position == 0 and text == HOLE:
+                yield call.node, [hole for hole in holes_in(pieces) if _is_request_text(hole, call)]
+            elif is_clause or _STATEMENT.search(text):
                 yield call.node, list(_open_holes(pieces))
                 break
+
+
+def _is_request_text(hole: Hole, call: Call) -> bool:
+    """Elsewhere, a builder takes a lone value for a name or an object, and escapes it."""
+    takes_text = call.method[:1].isupper() or "raw" in call.method.lower()
+    return takes_text and hole.is_outside_text
 
 
 def _is_condition(given: SgNode, text: str) -> bool:
@@ -120,10 +132,12 @@ def _open_holes(pieces: list[Piece]) -> Iterator[Hole]:
 
 _CUE = (
     r"(?i:\b(?:select\s|insert\s|update\s|delete\s+from|(?:drop|create|alter|truncate)\s+"
-    r"(?:table|database|user|role|schema))|\.(?:\w*where|having|order|literal|raw)\w*\()"
+    r"(?:table|database|user|role|schema|index|view)|(?:attach|pragma|grant|show)\s)"
+    r"|\.(?:\w*where|having|order|literal|raw)\w*\()|\.(?:And|Or)\("
     rf"|{_QUOTED_COMPARISON}"
 )
 RULE = Rule(
     find,
     {"python": _CUE, "javascript": _CUE, "go": _CUE, "shell": r"sql|mariadb|clickhouse"},
+    guard_cue=GUARD_CUE,
 )

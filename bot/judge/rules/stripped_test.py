@@ -17,8 +17,7 @@ from bot.judge.rules.syntax import (
     of_kind,
     without_layout,
 )
-from bot.judge.rules.versions import ChangedCode, ChangedFile, shown
-from bot.secrets import mask
+from bot.judge.rules.versions import ChangedCode, ChangedFile
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -39,6 +38,7 @@ _ALWAYS_TRUE = re.compile(
     r"|expect\((?:true|1)\)\.to\w+\((?:true|1)?\)"
     r"|assert(?P<side>.+)==(?P=side)"
 )
+_PLAN = re.compile(r"t\.plan\(|expect\.assertions\(")
 _ONLY_REPORTS = re.compile(r"print|console\.\w+|fmt\.Print\w*|t\.Logf?|logg?\w*\.\w+")
 
 
@@ -71,17 +71,21 @@ def hits(files: Sequence[ChangedCode], others: Sequence[ChangedFile]) -> Iterato
             new = _test(file.after, after[name])
             lost = _lost(_test(file.before, node), new, added)
             if new.assertions:
-                lost = [] if _gained_code(new, file) else _still_needed(lost, new, retired)
+                lost = [] if _gained_code(new, file, lost) else _still_needed(lost, new, retired)
             if lost:
-                yield _hit(file, name, new, lost)
+                code = ";".join(map(flat, lost))
+                yield file.loss(
+                    "weakened-test", first_line(new.node), map(first_line, lost), code, name
+                )
 
 
 def _commented_out(file: ChangedCode, name: str, old: SgNode) -> Iterator[Hit]:
     heading = without_layout(file.before.lines[first_line(old) - 1])
     comments = of_kind(file.after.root, "comment")
-    for line in sorted({line for comment in comments for line in lines_of(comment)}):
+    new = (lines for lines in map(lines_of, comments) if not file.change.added.isdisjoint(lines))
+    for line in sorted({line for lines in new for line in lines}):
         text = without_layout(file.after.lines[line - 1])
-        if line in file.change.added and text.lstrip("#/*") == heading:
+        if text.lstrip("#/*") == heading:
             yield file.hit("weakened-test", [line], heading, name)
             return
 
@@ -104,6 +108,7 @@ def _test(source: Source, node: SgNode) -> _Test:
     if source.family == "python":
         found += of_kind(node, "assert_statement")
     whole = set(found)
+    found = [assertion for assertion in found if not _lacks_matcher(assertion)]
     assertions = [
         assertion
         for assertion in sorted(found, key=first_line)
@@ -111,6 +116,13 @@ def _test(source: Source, node: SgNode) -> _Test:
     ]
     calls = (call for call in source.calls(".", node) if call.node not in whole)
     return _Test(node, assertions, frozenset(call.name for call in calls))
+
+
+def _lacks_matcher(call: SgNode) -> bool:
+    holder = call.parent()
+    return field_text(call, "function") == "expect" and bool(
+        holder and holder.kind() == "expression_statement"
+    )
 
 
 def _lost(old: _Test, new: _Test, added: str) -> list[SgNode]:
@@ -132,18 +144,13 @@ def _words(code: str) -> set[str]:
     return set(re.findall(r"[a-z_]\w{3,}", code.lower()))
 
 
-def _gained_code(test: _Test, file: ChangedCode) -> bool:
+def _gained_code(test: _Test, file: ChangedCode, lost: list[SgNode]) -> bool:
+    """What is left of an assertion, as `a == b` is of `assert a == b`, is no gain."""
+    remains = "".join(map(flat, lost))
     numbers = file.change.added.intersection(lines_of(test.node))
-    return any(_code_only(file.after.lines[number - 1]).strip() for number in numbers)
+    lines = (without_layout(_code_only(file.after.lines[number - 1])) for number in numbers)
+    return any(line not in remains and not _PLAN.match(line) for line in lines)
 
 
 def _code_only(text: str) -> str:
     return re.sub(r"(?m)^[ \t]*(?:#|//).*", "", text)
-
-
-def _hit(file: ChangedCode, name: str, test: _Test, lost: list[SgNode]) -> Hit:
-    line = first_line(test.node)
-    old_lines = mask(file.change.before).split("\n")
-    removed = [f"- {old_lines[first_line(gone) - 1].strip()}" for gone in lost]
-    excerpt = shown([file.excerpt([line]), *removed])
-    return Hit("weakened-test", file.path, line, excerpt, ";".join(map(flat, lost)), mask(name))

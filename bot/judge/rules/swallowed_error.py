@@ -1,77 +1,95 @@
 """A handler that catches everything, tells nobody and does not say why."""
 
-import re
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
 
-from bot.judge.change import Hit
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from bot.judge.rules.flag import Flag, Rule
 from bot.judge.rules.handlers import Handler, handlers_in, is_cleanup, is_explained
-from bot.judge.rules.syntax import Source, flat, lines_of, statements
-from bot.judge.rules.versions import ChangedCode
+from bot.judge.rules.syntax import (
+    Source,
+    field_text,
+    first_line,
+    flat,
+    lines_of,
+    of_kind,
+    start,
+    statements,
+)
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 
 _DURING_FAILURE = ("except_clause", "catch_clause", "finally_clause")
-_HANDLING = re.compile(r"(?i)except|raise|throw|catch|log|print|console|err")
+_ASSIGNMENTS = ("assignment", "assignment_expression")
+_BEST_EFFORT = re.compile(
+    r"(?i)(?:#|//).*(?:best.effort|optional|fall.?back"
+    r"|non.?(?:fatal|critical)|if (?:possible|avail))"
+)
+_ONLY_TELLS = re.compile(r"(?:await )?(?:self\.|this\.)?_?(?:log(?:ger|ging)?\.|console\.|print\()")
 
 
 def _find(source: Source) -> Iterator[Flag]:
     for handler in handlers_in(source):
-        if _is_plainly_swallowed(handler) and _is_worth_asking(handler, source):
-            node, scope = handler.node, source.scope(handler.node)
-            lines = tuple(lines_of(node))
-            yield Flag("swallowed-error", lines, flat(node), scope, "", flat(handler.attempt))
+        node = handler.node
+        if (
+            handler.is_broad
+            and (handler.is_idle or _reports_success(handler, source))
+            and not _has_fallback(handler, source)
+            and not _may_fail(handler, source)
+            and not is_explained(source, node)
+        ):
+            lines, scope = tuple(lines_of(node)), source.scope(node)
+            yield Flag("swallowed-error", lines, flat(node), scope, "", handler.attempt_code)
 
 
-def newly_silent(files: Sequence[ChangedCode]) -> Iterator[Hit]:
-    """A quiet fallback is common by design. It is suspect where it replaces real handling."""
-    for file in files:
-        if file.is_test or file.language.family == "shell":
-            continue
-        if not (file.change.added and _HANDLING.search(file.removed_text)):
-            continue
-        suspects = [
-            handler
-            for handler in handlers_in(file.after)
-            if not file.change.added.isdisjoint(lines_of(handler.node))
-            and handler.is_silent
-            and not _is_plainly_swallowed(handler)
-            and _is_worth_asking(handler, file.after)
-        ]
-        was_heard = _heard_by_attempt(file.before) if suspects else {}
-        for handler in suspects:
-            scope = file.after.scope(handler.node)
-            if was_heard.get((scope, flat(handler.attempt))):
-                yield file.hit("swallowed-error", lines_of(handler.node), flat(handler.node), scope)
+def _reports_success(handler: Handler, source: Source) -> bool:
+    """Go's `return nil`, where the one thing that the function returns is an error."""
+    if source.family != "go" or [step.text() for step in handler.steps] != ["return nil"]:
+        return False
+    around = source.functions_around(handler.node)[:1]
+    return any(f.kind() != "func_literal" and field_text(f, "result") == "error" for f in around)
 
 
-def _heard_by_attempt(source: Source) -> dict[tuple[str, str], bool]:
-    """For each attempt, whether an unforeseen failure of it would have been noticed."""
-    heard: dict[tuple[str, str], bool] = {}
-    for handler in handlers_in(source):
-        key = source.scope(handler.node), flat(handler.attempt)
-        heard[key] = heard.get(key, True) and not (handler.is_broad and handler.is_silent)
-    return heard
-
-
-def _is_plainly_swallowed(handler: Handler) -> bool:
-    steps = statements(handler.attempt)
+def _has_fallback(handler: Handler, source: Source) -> bool:
+    """The attempt is a first choice, and the code around it holds the second."""
     statement = handler.node.parent()
-    is_first_choice = steps and steps[-1].kind() == "return_statement"
-    has_second_choice = statement and any(
-        later.is_named() and later.kind() != "comment" for later in statement.next_all()
-    )
-    return (
-        handler.is_idle
-        and not (is_first_choice and has_second_choice)
-        and not (steps and all(step.kind().startswith("import") for step in steps))
-        and not any(outer.kind() in _DURING_FAILURE for outer in handler.node.ancestors())
+    if not statement or statement.kind() != "try_statement":
+        return False
+    later = [step for step in statement.next_all() if step.is_named() and step.kind() != "comment"]
+    if later and handler.attempt.find(kind="return_statement"):
+        return True
+    if later and later[0].kind() in ("raise_statement", "throw_statement"):
+        return True
+    return _overrides_default(handler.attempt, source)
+
+
+def _overrides_default(attempt: SgNode, source: Source) -> bool:
+    """It works out a better value for a variable that already has one, and does nothing else."""
+    kind = _ASSIGNMENTS[source.family != "python"]
+    targets = {field_text(node, "left") for node in of_kind(attempt, kind)}
+    steps = of_kind(attempt, "expression_statement")
+    if not all(step.find(kind=kind) for step in steps):
+        return False
+    scope = (source.functions_around(attempt) or [source.root])[0]
+    lead = source.text[max(start(scope), start(attempt) - 600) : start(attempt)]
+    return any(
+        re.search(rf"(?m)^\s*(?:let |var )?{re.escape(t)}(?::.*)? = ", lead) for t in targets
     )
 
 
-def _is_worth_asking(handler: Handler, source: Source) -> bool:
+def _may_fail(handler: Handler, source: Source) -> bool:
+    """Work whose failure is expected, or must not hide an earlier one."""
+    steps = statements(handler.attempt)
+    nearby = source.lines[max(first_line(handler.attempt) - 4, 0) : lines_of(handler.node).stop + 1]
     return (
-        handler.is_broad
-        and not is_cleanup(handler.attempt)
-        and not is_explained(source, handler.node)
+        is_cleanup(handler.attempt)
+        or (bool(steps) and all(step.kind().startswith("import") for step in steps))
+        or (bool(steps) and all(_ONLY_TELLS.match(step.text()) for step in steps))
+        or any(outer.kind() in _DURING_FAILURE for outer in handler.node.ancestors())
+        or any(map(_BEST_EFFORT.search, nearby))
     )
 
 
@@ -80,7 +98,7 @@ RULE = Rule(
     {
         "python": r"(?:except\s*|Exception\b[^:]{0,200}):(?:\s|#.*+)*+(?:pass|\.\.\.|continue)",
         "javascript": r"catch\b[^\n{]{0,80}\{(?:\s|//.*+|/\*.*?\*/)*+\}",
-        "go": r"!= *nil *\{(?:\s|//.*+)*+\}|_ *= *\w*[eE]rr\b",
+        "go": r"!= *nil *\{(?:\s|//.*+)*+(?:return nil\s*)?\}|_ *= *\w*[eE]rr\b",
     },
     line_cue=r"except|pass|\.\.\.|continue|catch|[eE]rr|\}|//",
     in_imports=False,

@@ -15,10 +15,12 @@ from bot.judge.rules.syntax import (
     Call,
     Source,
     call_at,
+    end,
     entries,
     field_text,
     member_parts,
     parts,
+    start,
 )
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ _DEEPEST = 60
 _MOST_PIECES = 400
 
 _TEXT = (
-    *("string_content", "string_fragment", "escape_sequence", "word", "heredoc_content"),
+    *("string_content", "string_fragment", "escape_sequence", "word"),
     *("interpreted_string_literal_content", "raw_string_literal_content"),
 )
 _CONSTANTS = (
@@ -40,7 +42,7 @@ _CONSTANTS = (
 )
 _SEQUENCES = (
     *("string", "concatenated_string", "template_string", "template_substitution"),
-    *("interpreted_string_literal", "raw_string_literal", "concatenation", "heredoc_body"),
+    *("interpreted_string_literal", "raw_string_literal", "concatenation"),
     *("list", "tuple", "set", "array", "dictionary", "object", "literal_value", "literal_element"),
     *("parenthesized_expression", "boolean_operator", "expression_list"),
 )
@@ -97,7 +99,9 @@ class Tracer:
 
     def _take_apart(self, node: SgNode) -> list[Piece]:
         kind = node.kind()
-        if kind in _TEXT or kind == "raw_string" or (kind == "heredoc_body" and not parts(node)):
+        if kind == "heredoc_body":
+            return self._here_document(node)
+        if kind in _TEXT or kind == "raw_string":
             return [" " if kind == "escape_sequence" else node.text()]
         if kind in ("string_start", "string_end"):
             return []
@@ -112,6 +116,8 @@ class Tracer:
             return self.joined(arm for at, arm in enumerate(parts(node)) if at != condition)
         if kind in ("binary_operator", "binary_expression"):
             return self._operation(node)
+        if kind == "unary_expression" and node.text()[0] in "+-!":
+            return [_HARMLESS]
         if kind == "identifier":
             return self._variable(node.text(), node)
         if kind in ("simple_expansion", "expansion"):
@@ -125,10 +131,33 @@ class Tracer:
             return self._part_of(member[0] if member else parts(node)[0], node)
         return [Hole(node)]
 
+    def _here_document(self, body: SgNode) -> list[Piece]:
+        """The grammar gives no node to its first stretch of text, nor to `$1`."""
+        opening = body.parent()
+        if opening and re.match(r"<<-?\s*['\"\\]", opening.text()):
+            return [body.text()]
+        pieces: list[Piece] = []
+        done = start(body)
+        for part in [*(p for p in parts(body) if p.kind() != "heredoc_content"), None]:
+            text = self._source.text[done : start(part) if part else end(body)]
+            first, *rest = re.split(r"(?<!\\)\$[1-9@*]", text)
+            pieces.append(first)
+            for stretch in rest:
+                pieces += [Hole(body, is_script_argument=True), stretch]
+            pieces += self.pieces(part)
+            done = end(part or body)
+        return pieces
+
     def _part_of(self, whole: SgNode, part: SgNode) -> list[Piece]:
         """Anything picked from a table of constants is a constant."""
         pieces = self.pieces(whole)
-        return [_HARMLESS] if outline(pieces) and not holes_in(pieces) else [Hole(part)]
+        if outline(pieces) and not holes_in(pieces):
+            return [_HARMLESS]
+        is_list_of_texts = part.kind() in _LOOKUPS and self._is_appended_to(whole)
+        return pieces if is_list_of_texts and pieces else [Hole(part)]
+
+    def _is_appended_to(self, name: SgNode) -> bool:
+        return any(b.how == "append" for b in self._bindings.reaching(name.text(), name))
 
     def _operation(self, node: SgNode) -> list[Piece]:
         operator, left, right = (

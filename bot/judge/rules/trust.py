@@ -32,6 +32,8 @@ _HARMLESS_TYPE = re.compile(
     r"[\w, ]+?\??(?::\s*|\s+)(?:u?int\d*|float\d*|bool|boolean|number|UUID|Literal\[|['\"])"
     r"(?![A-Za-z])"
 )
+GUARD_CUE = r"(?i)quote|escape|saniti|valid|allow|safe|match|test\(|includes| in |=~|int\(|replace"
+"""Lines that may escape or check a value."""
 _VALUE = "\0"
 _END_OF_OTHER_NAME = re.compile(r"(?<=[\w.])\0")
 _CHECK = re.compile(

@@ -45,6 +45,16 @@ class ChangedFile:
         excerpt = self.excerpt([line, *numbers, *around])
         return Hit(question, self.path, line, excerpt, code, mask(scope))
 
+    def loss(self, question: str, line: int, gone: Iterable[int], code: str, scope: str) -> Hit:
+        """Placed at a line that is still there, and showing the old lines that are not."""
+        old_lines = mask(self.change.before).split("\n")
+        removed = [f"- {old_lines[number - 1].strip()}" for number in gone]
+        excerpt = shown([self.excerpt([line]), *removed])
+        return Hit(question, self.path, line, excerpt, code, mask(scope))
+
+    def line_before(self, position: int) -> int:
+        return self.change.before.count("\n", 0, position) + 1
+
 
 class ChangedCode(ChangedFile):
     def __init__(self, change: FileChange, language: Language) -> None:

@@ -1,0 +1,139 @@
+"""A value that was escaped or checked on its way to a query or a shell, and now goes as it is.
+
+The sink is often in another file. The old version shows what the value is for.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from bot.judge.change import Hit
+from bot.judge.rules import trust
+from bot.judge.rules.syntax import Call, Source, first_line, flat, parts, without_layout
+from bot.judge.rules.versions import ChangedCode
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_ESCAPE = r"(?i:quote|escape|saniti[sz]e)"
+_CHECK = r"(?i:valid|safe|allow|whitelist|illegal)"
+_GUARD = rf"{_ESCAPE}|{_CHECK}|\.(?:test|match|fullmatch|MatchString|[rR]eplace(?:All)?)\b"
+_FOR_OTHER_TEXT = re.compile(
+    r"(?i)html|xml|ur[il]|regex|\bre\.|markdown|json|csv|css|ldap|unquote|unescape|invalidate|log"
+)
+_FOR_SHELL = re.compile(r"(?i)shlex|pipes\.|shell|bash|^sh_?(?:quote|escape)")
+_FOR_SQL = re.compile(r"(?i)sql|^pq\.|escape_string|escapeId$|(?:quote|escape)_?(?:ident|literal)")
+_SQL = re.compile(
+    r"\b(?:SELECT|INSERT INTO|DELETE FROM|WHERE|ORDER BY|LIKE|(?:DROP|ALTER|CREATE) [A-Z]{4,})\s"
+    r"|\bselect\b.{1,200}\bfrom\b|\.(?:Order|OrderBy|Where|orderByRaw|whereRaw)\("
+)
+_SHELL = re.compile(
+    r"child_process|shell-quote|\bexec(?:Sync|Async)\w*\(|os\.(?:system|popen)|shell\s*=\s*True"
+    r"|\"(?:ba)?sh\", *\"-c\""
+)
+_SPLICES = ("interpolation", "template_substitution")
+_FORMATS = re.compile(r"(?:\.format|printf|\.Order|\.OrderBy)$")
+_VALUES = ("identifier", "attribute", "member_expression", "selector_expression", "subscript")
+
+
+def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
+    files = [file for file in files if not file.is_test and file.language.family != "shell"]
+    suspects = [file for file in files if re.search(_GUARD, file.removed_text)]
+    added = without_layout("\n".join(file.added_text for file in files)) if suspects else ""
+    for file in suspects:
+        for guard in file.before.calls(_GUARD):
+            value = _guarded(guard)
+            # A guard that is called on any added line may only have moved.
+            has_moved = f"{guard.method}(" in added
+            if value and first_line(guard.node) in file.change.removed and not has_moved:
+                yield from _unguarded_use(file, guard, value)
+
+
+def _guarded(guard: Call) -> SgNode | None:
+    if _FOR_OTHER_TEXT.search(guard.name):
+        return None
+    if guard.method.lower().startswith("replace"):
+        if not trust.makes_harmless(guard):
+            return None
+        value = guard.argument(0) if guard.name.startswith("strings.") else guard.receiver
+    elif re.search(_GUARD, f".{guard.method}"):
+        value = guard.argument(1 if guard.name.startswith("re.") else 0)
+    else:
+        return None
+    while value and value.kind() not in _VALUES:
+        value = _wrapped(value)
+    return value
+
+
+def _wrapped(node: SgNode) -> SgNode | None:
+    """The `x` of `[x]` or `str(x)`."""
+    if re.match(r"(?:str|String)\(", node.text()):
+        return node.field("arguments")
+    inside = parts(node) if node.kind() in ("array", "list", "arguments", "argument_list") else []
+    return inside[0] if len(inside) == 1 else None
+
+
+def _unguarded_use(file: ChangedCode, guard: Call, value: SgNode) -> Iterator[Hit]:
+    after, scope = file.after, file.before.scope(guard.node)
+    same = after.root.find_all(kind=value.kind(), regex=f"^{_literally(value.text())}$")
+    uses = [use for use in same if after.scope(use) == scope]
+    if any(_is_guarded(use, after) for use in uses):
+        return
+    named_for = _purpose_by_name(guard.name)
+    for use in uses:
+        splice = _splice_of(use)
+        question = splice and (named_for or _purpose_by_setting(splice, after))
+        if splice and question:
+            code = f"{flat(splice)}<-{flat(use)}"
+            yield file.loss(question, first_line(use), [first_line(guard.node)], code, scope)
+            return
+
+
+def _literally(text: str) -> str:
+    return "".join(f"\\x{{{ord(letter):x}}}" for letter in text)
+
+
+def _is_guarded(use: SgNode, source: Source) -> bool:
+    calls = (outer for outer in use.ancestors()[:3] if outer.kind() in source.language.calls)
+    callees = (call.field("function") for call in calls)
+    return any(callee and re.search(_ESCAPE, callee.text()) for callee in callees)
+
+
+def _splice_of(use: SgNode) -> SgNode | None:
+    """The expression that puts the value into written text."""
+    holder = use.parent()
+    outer = holder and holder.parent()
+    if not holder or not outer:
+        return None
+    if holder.kind() in _SPLICES:
+        return outer
+    if holder.kind() in ("argument_list", "arguments"):
+        callee = outer.field("function")
+        return outer if callee and _FORMATS.search(callee.text()) else None
+    operation = outer if holder.kind() == "tuple" else holder
+    operator = operation.field("operator")
+    is_text = operator and operator.text() in ("+", "%") and re.search("[\"'`]", operation.text())
+    return operation if is_text else None
+
+
+def _purpose_by_name(name: str) -> str | None:
+    if _FOR_SHELL.search(name):
+        return "shell-injection"
+    return "sql-injection" if _FOR_SQL.search(name) else None
+
+
+def _purpose_by_setting(splice: SgNode, source: Source) -> str | None:
+    """A guard with a general name counts where the text is plainly a query or a command."""
+    statement = next((n for n in splice.ancestors() if _is_statement(n)), splice).text()
+    if re.match(r"(?:raise|throw|print|console\.|log)", statement):
+        return None
+    if _SQL.search(statement) or re.match(r"[\w ]*(?i:sql|where|clause|condition)", statement):
+        return "sql-injection"
+    is_command = re.match(r"[\w ]*(?i:cmd|command)", statement) and _SHELL.search(source.text)
+    return "shell-injection" if is_command or _SHELL.search(statement) else None
+
+
+def _is_statement(node: SgNode) -> bool:
+    return node.kind().endswith(("_statement", "_declaration"))
