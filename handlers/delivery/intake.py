@@ -73,9 +73,9 @@ class Intake:
 
     async def react(self, inbound: Inbound, finding: int) -> None:
         """The caller holds `in_order`."""
-        if identity := await self._identify(inbound):
-            reply = await to_thread(self._reaction, inbound, identity, finding)
-        await self._finish(inbound, reply if identity else None, changed=True)
+        identity = await self._identify(inbound)
+        reply = await to_thread(self._reaction, inbound, identity, finding) if identity else None
+        await self._finish(inbound, reply, changed=True)
 
     async def _handle(self, inbound: Inbound, views: asyncio.TaskGroup) -> None:
         finding = await to_thread(self._finding_under, inbound)

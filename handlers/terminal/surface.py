@@ -1,6 +1,7 @@
 """The terminal as a Surface. It cannot edit, so it prints what an edit changes."""
 
 import asyncio
+import signal
 import sys
 import uuid
 from collections.abc import Collection
@@ -93,4 +94,8 @@ class TerminalSurface:
         return None
 
     def _print(self, card: Card) -> None:
-        print(render(card, self._colour), end="\n\n", flush=True)
+        try:
+            print(render(card, self._colour), end="\n\n", flush=True)
+        except BrokenPipeError:
+            signal.raise_signal(signal.SIGTERM)  # Nobody is reading any more.
+            raise
