@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from types import UnionType
 from typing import Any, TypeVar, get_args
 
 from bot.config.settings import Config, Inherited, Person, Project, surface_of
@@ -33,6 +35,7 @@ def default_file() -> Path:
 
 def load(file: Path) -> Config:
     written = _parse(file)
+    _spell_out_checks(written)
     try:
         _validated(written)
         config = _validated(_with_inheritance(written))
@@ -91,6 +94,15 @@ def _parse(file: Path) -> dict[str, Any]:
         raise BadInput(f"{file} is not valid TOML: {error}.") from None
 
 
+def _spell_out_checks(written: dict[str, Any]) -> None:
+    """A bare command is short for a table. What has the wrong shape is left for validation."""
+    with suppress(AttributeError):
+        for project in written.get("projects", {}).values():
+            for name, check in project.get("checks", {}).items():
+                if isinstance(check, str):
+                    project["checks"][name] = {"command": check}
+
+
 def _with_inheritance(written: dict[str, Any]) -> dict[str, Any]:
     shared = {key.name: written[key.name] for key in fields(Inherited) if key.name in written}
 
@@ -131,6 +143,7 @@ def _explained(error: Mapping[str, Any]) -> str:
 def _keys_at(place: list[str]) -> list[str]:
     table: Any = Config
     for step in place:
+        table = get_args(table)[0] if isinstance(table, UnionType) else table
         is_table = is_dataclass(table)
         table = {f.name: f.type for f in fields(table)}[step] if is_table else get_args(table)[1]
     return [key.name for key in fields(table)]

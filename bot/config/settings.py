@@ -43,6 +43,12 @@ class Inherited(_Table):
     look_seconds: float = 10
     fetch_seconds: float = 60
     workspace: Literal["worktree", "checkout"] = "worktree"
+    agent: str = ""
+    task_dollars: float = 10
+    task_minutes: float = 60
+    check_minutes: float = 30
+    hosts: tuple[str, ...] = ()
+    mounts: tuple[str, ...] = ()
 
     @property
     def zone(self) -> tzinfo:
@@ -54,13 +60,26 @@ class Inherited(_Table):
 
 
 @dataclass(frozen=True)
+class CheckSettings(_Table):
+    command: str
+    setup: str = ""
+    teardown: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+    required: bool = True
+
+
+@dataclass(frozen=True)
 class Project(Inherited):
     repo: str
     name: str = ""
     base: str = ""
     remotes: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
-    checks: Mapping[str, str] = field(default_factory=dict)
+    checks: Mapping[str, CheckSettings] | None = None
+    """None: they are discovered."""
+    copy: tuple[str, ...] = ()
+    setup: str = ""
+    daily_dollars: float | None = None
     public: bool = False
     slack_channel: str = ""
     slack_members_channel: str = ""
@@ -97,6 +116,10 @@ class Person(_Table):
 class Agent(_Table):
     harness: Literal["command", "claude-code", "codex", "acp", "anthropic"]
     command: tuple[str, ...] = ()
+    model: str = ""
+    key_env: str = ""
+    """The variable that holds the model key it is given."""
+    env: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -105,6 +128,11 @@ class Config(Inherited):
     projects: Mapping[str, Project] = field(default_factory=dict)
     people: Mapping[str, Person] = field(default_factory=dict)
     agents: Mapping[str, Agent] = field(default_factory=dict)
+    personas: Mapping[str, str] = field(default_factory=dict)
+    templates: Mapping[str, str] = field(default_factory=dict)
+    daily_dollars: float = 50
+    max_agents: int = 4
+    max_checks: int = 2
 
     def project_at(self, repo: Path) -> Project:
         """A project that the file does not list."""

@@ -56,7 +56,7 @@ class Look:
                     withheld[work.name],
                     collisions[work.name],
                     unknown[work.name],
-                    list(self.project.checks),
+                    list(self.project.checks or ()),
                     rows[work.parent].tier if work.parent in rows else None,
                 )
             )

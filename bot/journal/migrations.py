@@ -37,6 +37,12 @@ MIGRATIONS = (
     );
     CREATE INDEX warnings_by_project ON warnings (project, cleared_at);
 
+    CREATE TABLE check_results (
+        project INTEGER NOT NULL, tree TEXT NOT NULL, command_hash TEXT NOT NULL,
+        result TEXT NOT NULL, output TEXT NOT NULL, seconds REAL NOT NULL, at REAL NOT NULL,
+        PRIMARY KEY (project, tree, command_hash)
+    );
+
     CREATE TABLE inbox (
         id INTEGER PRIMARY KEY, surface TEXT NOT NULL, key TEXT NOT NULL, waiting TEXT,
         UNIQUE (key, surface)

@@ -1,0 +1,1 @@
+"""Coding harnesses, each behind the same turn."""

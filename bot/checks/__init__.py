@@ -1,0 +1,1 @@
+"""What a project checks, and what the checks say about a commit."""

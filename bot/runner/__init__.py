@@ -1,0 +1,1 @@
+"""The one place that starts agents, set-up and checks, and the folders they run in."""

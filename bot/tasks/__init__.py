@@ -1,0 +1,1 @@
+"""Requests that agents carry out: the queue, budgets, and the loop before a person reads."""
