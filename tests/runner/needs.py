@@ -1,0 +1,19 @@
+"""Tests that need more than Python and git skip without it, except in CI."""
+
+import os
+import shutil
+
+import pytest
+
+
+def needs(program):
+    """The program's path. Call it in a test or a fixture."""
+    if found := shutil.which(program):
+        return found
+    lacking(f"{program} is not installed")
+
+
+def lacking(reason):
+    if os.environ.get("LANDDESK_TEST_ALL") == "1":
+        pytest.fail(f"{reason}, and LANDDESK_TEST_ALL=1 allows no skips")
+    pytest.skip(reason)
