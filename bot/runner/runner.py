@@ -1,23 +1,25 @@
 """Starts a program in a room, and ends it with all its descendants."""
 
 import asyncio
-import os
-import signal
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Literal
 
-from bot.errors import LanddeskError
-from bot.runner.room import Room
+from bot.runner import proxy
+from bot.runner.launch import Launch
+from bot.runner.paths import delete
+from bot.runner.patrol import patrolled
+from bot.runner.room import CannotStart, Room
+from bot.runner.running import LONGEST_LINE, Running, kept
+from bot.runner.sandbox import Sandbox, find_sandbox
 
-LONGEST_LINE = 16_000_000
+__all__ = ["KEPT_OUTPUT", "LONGEST_LINE", "CannotStart", "Finished", "Runner", "Running"]
+
 KEPT_OUTPUT = 64_000
-
-
-class CannotStart(LanddeskError):
-    """There is no sandbox, or no such program. The message says what to do."""
 
 
 @dataclass(frozen=True)
@@ -28,57 +30,46 @@ class Finished:
     """The end of its standard output and error, together."""
 
 
-class Running:
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
-        assert process.stdin and process.stdout and process.stderr
-        self.stdin, self.stdout, self.stderr = process.stdin, process.stdout, process.stderr
-        self._process = process
-
-    def interrupt(self) -> None:
-        """SIGINT for the program itself, so that it can report before it ends."""
-        with suppress(ProcessLookupError):
-            self._process.send_signal(signal.SIGINT)
-
-    async def wait(self) -> int:
-        return await self._process.wait()
-
-
 class Runner:
-    def __init__(self, sandbox: Literal["auto", "off"], state: Path) -> None:
-        self._sandbox = sandbox
-        self._state = state
+    def __init__(self, sandbox: Literal["auto", "off"] | Sandbox, state: Path) -> None:
+        self._wanted = sandbox
+        self.state = state
+
+    @cached_property
+    def _sandbox(self) -> Sandbox:
+        if isinstance(self._wanted, Sandbox):
+            return self._wanted
+        return Sandbox("off") if self._wanted == "off" else find_sandbox()
 
     def containment(self) -> str:
         """One of "bubblewrap", "sandbox-runtime" or "off". Blocks once; raises CannotStart."""
-        return "off"
+        return self._sandbox.name
 
     @asynccontextmanager
     async def start(self, argv: Sequence[str], room: Room) -> AsyncIterator[Running]:
         """Leaving the block, however that happens, ends the program and all its descendants."""
-        room.home.mkdir(parents=True, exist_ok=True)
-        env = {"PATH": os.environ["PATH"], "HOME": str(room.home), "LANG": "C.UTF-8", **room.env}
-        pipe = asyncio.subprocess.PIPE
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *argv,
-                cwd=room.folder,
-                env=env,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                limit=LONGEST_LINE,
-                start_new_session=True,
-            )
-        except FileNotFoundError:
-            raise CannotStart(f"{argv[0]} is not installed, or is not on PATH.") from None
-        try:
-            yield Running(process)
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+        async with AsyncExitStack() as stack:
+            try:
+                launch = await asyncio.to_thread(self._launch, room)
+                stack.push_async_callback(asyncio.to_thread, delete, launch.scratch)
+                port = 0
+                if launch.needs_proxy:
+                    serving = proxy.serving(room.hosts, launch.proxy_socket)
+                    port = await stack.enter_async_context(serving)
+                command, guarded = await asyncio.to_thread(launch.prepare, argv, port)
+                patrol = await stack.enter_async_context(patrolled(room, guarded))
+                keeping = kept(command, launch.outer_env, launch.scratch)
+                running = await stack.enter_async_context(keeping)
+            except OSError as error:
+                raise CannotStart(f"{argv[0]} could not be started: {error}") from error
+            patrol.add_done_callback(lambda _: running.kill())
+            yield running
 
     async def shell(self, script: str, room: Room, seconds: float) -> Finished:
-        """Runs it in bash with `-eo pipefail` and nothing on standard input."""
+        """Runs it in bash with `-eo pipefail` and nothing on standard input.
+
+        What it started in the background ends when it does.
+        """
         output = b""
         argv = ["bash", "-eo", "pipefail", "-c", f"exec 2>&1 </dev/null\n{script}"]
         async with self.start(argv, room) as running:
@@ -89,3 +80,9 @@ class Runner:
                         output = (output + chunk)[-KEPT_OUTPUT:]
                     status = await running.wait()
         return Finished(status, output.decode(errors="replace"))
+
+    def _launch(self, room: Room) -> Launch:
+        sandbox = self._sandbox
+        if room.patrol:
+            room.patrol()
+        return Launch(sandbox, room, self.state, Path(mkdtemp(prefix="landdesk-")).resolve())
