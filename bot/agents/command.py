@@ -16,8 +16,7 @@ async def take_turn(job: Job, program: Program) -> Ending:
         output.add(line)
         await job.report(Doing(line))
 
-    env = {job.agent.key_env: job.key} if job.key else {}
-    room = job.room(env=env, readable=program.installs, urls=likely_urls(job.agent))
+    room = job.room(env=job.key_variable, readable=program.installs, urls=likely_urls(job.agent))
     given = "\n\n".join(filter(None, [job.turn.guidance, job.turn.prompt]))
     ended = await process.run(job, program.argv, room, given, on_line)
     await job.report(Said(str(output)))

@@ -2,10 +2,14 @@
 
 import asyncio
 import os
+import sys
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from importlib import import_module
+from pathlib import PurePath
 from typing import Literal
 
+from bot.agents.events import OUT_OF_MONEY
 from bot.agents.job import Job, LostSession
 from bot.agents.process import INTERRUPTED
 from bot.agents.programs import Program, locate
@@ -15,6 +19,7 @@ from bot.errors import BadInput, LanddeskError
 from bot.runner.runner import Runner
 
 Metering = Literal["live", "late", "none"]
+Adapter = Callable[[Job, Program], Awaitable[Ending]]
 
 
 @dataclass(frozen=True)
@@ -30,16 +35,33 @@ class Harness:
 
 HARNESSES = {
     "command": Harness("command", "none", resumes=False),
+    "claude-code": Harness(
+        "claude_code",
+        "live",
+        command=("claude",),
+        install="Install it with `npm install -g @anthropic-ai/claude-code`.",
+    ),
+    "codex": Harness(
+        "codex",
+        "live",
+        command=("codex",),
+        install="Install it with `npm install -g @openai/codex`.",
+    ),
+    "acp": Harness("acp_agent", "late"),
+    "anthropic": Harness(
+        "builtin.adapter", "live", command=(sys.executable,), key_env="ANTHROPIC_API_KEY"
+    ),
 }
+OPENCODE = Harness("opencode", "live", install="Install it with `npm install -g opencode-ai`.")
 
 
 def metering(agent: Agent) -> Metering:
     """When it reports cost: as it goes, at the end of a turn, or never."""
-    return HARNESSES[agent.harness].metering
+    return _harness(agent).metering
 
 
 def resumes(agent: Agent) -> bool:
-    return HARNESSES[agent.harness].resumes
+    return _harness(agent).resumes
 
 
 def check(agent: Agent) -> None:
@@ -54,6 +76,7 @@ async def take_turn(
     """Setting `interrupt` stops it within a few seconds, with its spend reported."""
     try:
         key = _key(agent)
+        agent = replace(agent, key_env=_key_env(agent))
         job = Job(runner, agent, turn, report, interrupt, key, {key})
         ending = await _resume_or_restart(job)
     except LanddeskError as error:
@@ -65,34 +88,45 @@ async def take_turn(
 
 async def _resume_or_restart(job: Job) -> Ending:
     program = await asyncio.to_thread(_program, job.agent)
-    module = f"{__package__}.{HARNESSES[job.agent.harness].adapter}"
-    adapter = await asyncio.to_thread(import_module, module)
+    module = f"{__package__}.{_harness(job.agent).adapter}"
+    adapter: Adapter = (await asyncio.to_thread(import_module, module)).take_turn
     if job.interrupt.is_set():
         return INTERRUPTED
-    ending: Ending
+    if job.turn.dollars_left <= 0 and metering(job.agent) != "none":
+        return OUT_OF_MONEY
     try:
-        ending = await adapter.take_turn(job, program)
+        return await adapter(job, program)
     except LostSession:
         await job.report(Remember(""))
         await job.report(Doing("Starting afresh: its earlier conversation is gone"))
-        ending = await adapter.take_turn(replace(job, turn=replace(job.turn, memory="")), program)
-    return ending
+        return await adapter(replace(job, turn=replace(job.turn, memory="")), program)
+
+
+def _harness(agent: Agent) -> Harness:
+    programs = (PurePath(word).name for word in agent.command)
+    if agent.harness == "acp" and any(name.startswith("opencode") for name in programs):
+        return OPENCODE
+    return HARNESSES[agent.harness]
 
 
 def _program(agent: Agent) -> Program:
-    harness = HARNESSES[agent.harness]
+    harness = _harness(agent)
     command = agent.command or harness.command
     if not command or not command[0]:
         raise BadInput(
             f'An agent with harness = "{agent.harness}" needs a program to run. '
             'Add command = ["PROGRAM", "ARGUMENT"] to its table.'
         )
-    return locate(command, harness.install)
+    return locate(agent, command, harness.install)
+
+
+def _key_env(agent: Agent) -> str:
+    """Only a variable that the config names: a stray key must not replace a subscription."""
+    return agent.key_env or _harness(agent).key_env
 
 
 def _key(agent: Agent) -> str:
-    """Only a variable that the config names: a stray key must not replace a subscription."""
-    name = agent.key_env or HARNESSES[agent.harness].key_env
+    name = _key_env(agent)
     key = os.environ.get(name, "").strip()
     if name and not key:
         raise BadInput(

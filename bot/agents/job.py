@@ -35,6 +35,11 @@ class Job:
     secrets: set[str] = field(default_factory=set)
     """The key, and the tokens of a login that it was lent."""
 
+    @property
+    def key_variable(self) -> dict[str, str]:
+        """The key under the name it has in the bot's own environment."""
+        return {self.agent.key_env: self.key} if self.key else {}
+
     def masked(self, text: str) -> str:
         for secret in self.secrets:
             if len(secret) >= SHORTEST_SECRET:
@@ -60,6 +65,13 @@ class Job:
                 report = Remember(self.masked(memory))
         await self.reporter(report)
 
+    def login_fix(self, login: str = "") -> str:
+        if self.agent.key_env:
+            return f"Check the key in {self.agent.key_env}, then restart Landdesk."
+        if not login:
+            return "Name the variable that holds its model key in the agent's `key_env`."
+        return f"Run `{login}` as the user who runs Landdesk, or name a key in `key_env`."
+
     def relative(self, path: str) -> str:
         """Empty outside the room's folder. Goes by spelling, so that no link is followed."""
         folder = self.turn.room.folder
@@ -75,7 +87,6 @@ class Job:
         env: Mapping[str, str],
         readable: Iterable[Path],
         urls: Iterable[str],
-        hidden: Iterable[Path] = (),
     ) -> Room:
         """The turn's room and what the harness needs. The config's `env` has the last word."""
         room = self.turn.room
@@ -87,6 +98,5 @@ class Job:
             room,
             env={**room.env, **env, **self.agent.env},
             readable=(*room.readable, *readable),
-            hidden=(*room.hidden, *hidden),
             hosts=hosts,
         )

@@ -87,7 +87,7 @@ class Process:
 
 
 @asynccontextmanager
-async def beside(work: Coroutine[Any, Any, None]) -> AsyncIterator[asyncio.Task[None]]:
+async def beside(work: Coroutine[Any, Any, object]) -> AsyncIterator[asyncio.Task[object]]:
     """A task that does not outlive the block."""
     task = asyncio.create_task(work)
     try:
