@@ -1,0 +1,155 @@
+"""Whether a change edits the checks that it is judged by."""
+
+import ast
+import json
+import re
+import tomllib
+from collections.abc import Callable, Sequence
+from configparser import Error as IniError
+from configparser import RawConfigParser
+from posixpath import basename
+
+from bot.checks.check import Plan
+from bot.git import blobs
+from bot.git.diffs import Entry, changed_paths
+from bot.git.program import Git, decoded
+from bot.git.repository import Repository
+from bot.journal.cache import Cache
+
+LARGEST_FILE = 256_000
+
+# Tools find these by name, so adding one counts as much as editing one.
+_SETTINGS_FILE = re.compile(
+    r"""\.?(pytest|tox|mypy|ruff|ty|pyrefly|hatch|clippy|rustfmt|nextest|typos)\.(ini|toml)
+    | \.?(pylintrc(\.toml)?|flake8|coveragerc|isort\.cfg|bandit|codespellrc|shellcheckrc)
+    | (noxfile|sitecustomize)\.py | pyrightconfig\.json | staticcheck\.conf | deny\.toml
+    | \.(eslint|prettier|stylelint|mocha|nyc|c8|tap|jshint|oxlint|npm|yarn)(rc(\.[\w.]+)?|ignore)
+    | (eslint|prettier|stylelint|jest|vitest|ava|xo|playwright|cypress|karma|nyc)
+      ([.-][\w-]+)?\.(config|conf|workspace)(\.[\w-]+)?\.([cm]?[jt]s|json)
+    | (tsconfig[\w.-]*|biome|deno|turbo|knip)\.jsonc?
+    | \.(golangci|rubocop|yamllint|markdownlint|pre-commit-config|rspec|luacheckrc)[\w.-]*
+    | (phpunit|phpstan|phpcs|psalm)\.(xml|neon)(\.dist)? | rust-toolchain(\.toml)?""",
+    re.VERBOSE,
+)
+_SETTINGS_SECTION = re.compile(
+    r"(tool:)?(pytest|tox|testenv|ruff|(based)?(mypy|pyright)|ty|pyrefly|black|isort|pylint|flake8"
+    r"|pycodestyle|pydocstyle|coverage|bandit|codespell|importlinter|poe|taskipy)\b"
+)
+_PACKAGE_KEYS = re.compile(
+    r"scripts|workspaces|wireit|jest|mocha|ava|tap|nyc|c8|xo|standard|prettier|stylelint|tsd"
+    r"|eslintConfig|eslintIgnore|husky|simple-git-hooks|pre-commit"
+)
+
+
+def edited_files(plan: Plan, changed: Sequence[str]) -> tuple[str, ...]:
+    """The changed files that are wholly about the checks."""
+    if not plan.checks:
+        return ()
+    folders = tuple(file for file in plan.files if file.endswith("/"))
+    return tuple(
+        path
+        for path in changed
+        if basename(path) not in _SECTIONS
+        and (
+            path in plan.files
+            or path.startswith(folders)
+            or _SETTINGS_FILE.fullmatch(basename(path))
+            or ("/" + path).endswith(("/.cargo/config.toml", "/.cargo/config"))
+        )
+    )
+
+
+def edited_sections(
+    repository: Repository,
+    cache: Cache,
+    plan: Plan,
+    start: str,
+    head: str,
+    changed: Sequence[str] | None = None,
+) -> tuple[str, ...]:
+    """Files such as pyproject.toml in which the part about checks differs between two commits.
+
+    Given the changed paths, it returns at once when none of them is such a file.
+    """
+    if not plan.checks or (
+        changed is not None and _SECTIONS.keys().isdisjoint(map(basename, changed))
+    ):
+        return ()
+
+    def compute(keys: list[tuple[str, str]]) -> dict[tuple[str, str], list[str]]:
+        [entries] = changed_paths(repository.git, keys)
+        mixed = (entry for entry in entries if basename(entry.path) in _SECTIONS)
+        return {keys[0]: [entry.path for entry in mixed if _differs(repository.git, entry)]}
+
+    return tuple(cache.through("check-sections", [(start, head)], compute)[start, head])
+
+
+def _differs(git: Git, entry: Entry) -> bool:
+    """A file that cannot be read may have changed in any way."""
+    sides = entry.old_blob, entry.new_blob
+    present = [blob for blob in sides if blob]
+    is_link = not entry.new_blob and not entry.deleted
+    if is_link or any(size > LARGEST_FILE for size in blobs.sizes(git, present).values()):
+        return True
+    texts, section = blobs.contents(git, present), _SECTIONS[basename(entry.path)]
+    try:
+        old, new = (section(decoded(texts[blob])) if blob else {} for blob in sides)
+    except (ValueError, SyntaxError, AttributeError, IniError, RecursionError, MemoryError):
+        return True
+    return old != new
+
+
+def _pyproject(text: str) -> dict[str, object]:
+    tools = tomllib.loads(text).get("tool", {})
+    found = {name: table for name, table in tools.items() if _SETTINGS_SECTION.match(name)}
+    for tool, key in (("hatch", "envs"), ("pdm", "scripts")):
+        if tasks := tools.get(tool, {}).get(key):
+            found[tool] = tasks
+    return found
+
+
+def _setup_cfg(text: str) -> dict[str, object]:
+    parser = RawConfigParser(strict=False)
+    parser.read_string(text)
+    return {name: dict(part) for name, part in parser.items() if _SETTINGS_SECTION.match(name)}
+
+
+def _package(text: str) -> dict[str, object]:
+    return {key: value for key, value in json.loads(text).items() if _PACKAGE_KEYS.fullmatch(key)}
+
+
+def _cargo(text: str) -> dict[str, object]:
+    manifest = tomllib.loads(text)
+    workspace = manifest.get("workspace", {})
+    found = {
+        "lints": manifest.get("lints"),
+        "test": manifest.get("test"),
+        "autotests": manifest.get("package", {}).get("autotests"),
+        **{f"lib.{key}": manifest.get("lib", {}).get(key) for key in ("test", "doctest")},
+        **{f"all.{key}": workspace.get(key) for key in ("lints", "default-members", "exclude")},
+    }
+    return {key: value for key, value in found.items() if value is not None}
+
+
+def _conftest(text: str) -> dict[str, object]:
+    """Fixtures are ordinary test code. Hooks decide which tests run and what counts as passing."""
+    steering = re.compile(r"name='pytest_|id='(pytest_plugins|collect_ignore)|asname='pytest_")
+    statements = map(ast.dump, ast.parse(text).body)
+    return dict.fromkeys(filter(steering.search, statements))
+
+
+def _vite(text: str) -> dict[str, object]:
+    """Vitest reads its `test` key. Where that ends takes a parser, so the rest counts too."""
+    found = re.search(r"\btest\s*:.*", text, re.DOTALL)
+    return {"test": found[0]} if found else {}
+
+
+_SECTIONS: dict[str, Callable[[str], dict[str, object]]] = {
+    "pyproject.toml": _pyproject,
+    "setup.cfg": _setup_cfg,
+    "package.json": _package,
+    "composer.json": _package,
+    "Cargo.toml": _cargo,
+    "conftest.py": _conftest,
+    **{f"vite.config.{ending}": _vite for ending in ("js", "mjs", "ts", "mts")},
+}
