@@ -27,6 +27,10 @@ SQL = [
     ("ts", "prisma.$queryRawUnsafe(`SELECT * FROM t WHERE a = ${name as string}`)"),
     ("go", """db.Query(fmt.Sprintf("SELECT * FROM t WHERE a = '%s'", name))"""),
     ("go", """q := "DELETE FROM t WHERE a = " + name\ndb.ExecContext(ctx, q)"""),
+    ("go", """db.Order(c.Query("sort")).Find(&rows)"""),
+    ("py", """cur.execute(f"ATTACH DATABASE '{name}' AS other")"""),
+    ("sh", """echo "DELETE FROM t WHERE a = $1" | mysql shop"""),
+    ("sh", """sqlite3 shop.db <<< "DELETE FROM t WHERE a = $1" """),
     ("sh", """psql -c "SELECT * FROM t WHERE a = '$1'" """),
 ]
 SAFE_SQL = [
@@ -60,6 +64,8 @@ SAFE_SQL = [
     ("js", "db.query(`SELECT * FROM t WHERE a = ${db.escape(name)}`)"),
     ("js", "db.query(`SELECT * FROM t WHERE a IN (${name.map(() => '?').join(',')})`, name)"),
     ("js", "document.querySelector(`select[name=${name}]`)"),
+    ("js", "db.query(`SELECT * FROM t LIMIT ${+name}`)"),
+    ("js", "query.where(req.body.filter)"),
     ("js", "query.where({ a: name, b: 'x' })"),
     ("go", """db.Query("SELECT * FROM t WHERE a = $1", name)"""),
     ("go", """db.Query(fmt.Sprintf("SELECT * FROM t LIMIT %d", size()))"""),
@@ -157,6 +163,7 @@ def test_a_script_is_known_by_its_first_line():
 
 def test_a_query_in_a_here_document_is_read():
     assert questions("a.sh", "mysql <<END\nDELETE FROM t WHERE a = $1;\nEND\n") == ["sql-injection"]
+    assert questions("a.sh", "mysql <<'END'\nDELETE FROM t WHERE a = $1;\nEND\n") == []
 
 
 @pytest.mark.parametrize(

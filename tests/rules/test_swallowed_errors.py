@@ -10,14 +10,17 @@ SWALLOWED = [
     ("py", "try:\n    file.write(name)\n    file.close()\nexcept Exception:\n    pass"),
     ("js", "try { save() } catch (error) {}"),
     ("ts", "try {\n  save()\n} catch {\n}"),
+    ("py", "with contextlib.suppress(Exception):\n    save()"),
     ("js", "save().catch(() => {})"),
     ("go", "err := save()\nif err != nil {\n}"),
     ("go", "if err := save(); err != nil {}"),
     ("go", "err := save()\n_ = err"),
     ("go", "data, _ := os.ReadFile(name)"),
     ("go", "_ = json.Unmarshal(data, &value)"),
+    ("go", "a, err := first()\nb, err := second(a)\nif err != nil {\n    panic(err)\n}"),
 ]
 HANDLED = [
+    ("py", "with suppress(KeyError):\n    save()"),
     ("py", "try:\n    save()\nexcept KeyError:\n    pass"),
     ("py", "try:\n    save()\nexcept requests.RequestException:\n    pass"),
     ("py", "try:\n    save()\nexcept Exception:\n    log.exception('not saved')"),
@@ -31,6 +34,11 @@ HANDLED = [
     ("js", "try { save() } catch (error) { report(error) }"),
     ("go", "if err := save(); err != nil {\n    return err\n}"),
     ("go", "if err := save(); err != nil {\n    // Saved again on exit.\n}"),
+    ("py", "size = 0\ntry:\n    size = int(name)\nexcept Exception:\n    pass"),
+    ("py", "try:\n    log.info(name)\nexcept Exception:\n    pass"),
+    ("py", "# Best effort.\ntry:\n    save()\nexcept Exception:\n    pass"),
+    ("js", "try { why = await reply.json() } catch {}\nthrow new Error(why)"),
+    ("go", "err := first()\nerr = wrap(err)\npanic(err)"),
     ("go", "_ = file.Close()"),
     ("go", "value, _ := table[name]\nfirst, _ := split(name)"),
 ]
@@ -54,6 +62,12 @@ def test_a_handled_or_explained_error_is_left_alone(suffix, body):
         ("js", "try {\n  load()\n} catch (error) {\n  %s\n}", "throw error", "return null"),
         ("go", "if err := load(); err != nil {\n    %s\n}", "return err", "return nil"),
         ("go", "%s", "if err := store.Save(); err != nil {\n    return err\n}", "store.Save()"),
+        ("py", "try:\n    load()\nexcept OSError as e:\n    %s", "log.error(e)", "pass"),
+        ("py", "%s", "rows = load()", "try:\n    rows = load()\nexcept Exception:\n    rows = []"),
+        ("js", "try {\n  load()\n} catch (e) {\n  console.log(e)%s\n}", "\n  throw e", ""),
+        ("js", "try {\n  load()\n} catch (e) {\n  %s\n}", "console.warn(e)", "// ignore"),
+        ("go", "rows, err := load()\n%suse(rows)", "if err != nil {\n    panic(err)\n}\n", ""),
+        ("sh", "make test%s", "", " || true"),
         ("go", "%s := store.Load()\nuse(value, err)", "value, err", "value, _"),
     ],
 )
@@ -62,6 +76,31 @@ def test_handling_that_is_taken_away_is_flagged(suffix, around, before, after):
     _, silent = in_function(suffix, around % after)
     assert questions(path, silent, before=loud) == ["swallowed-error"]
     assert questions(path, loud, before=silent) == []
+
+
+def test_go_code_that_answers_a_failure_with_success_is_flagged():
+    code = "func save() %s {\n\tif err := write(); err != nil {\n\t\treturn nil\n\t}\n}\n"
+    assert questions("app.go", code % "error") == ["swallowed-error"]
+    assert questions("app.go", code % "*Cart") == []
+
+
+def test_a_script_that_no_longer_stops_on_errors_is_flagged():
+    before = "#!/bin/bash\nset -euo pipefail\nmake\n"
+    (hit,) = hits(change("deploy.sh", "#!/bin/bash\nmake\n", before))
+    assert hit.excerpt == "#!/bin/bash\n- set -euo pipefail"
+    assert questions("deploy.sh", "#!/bin/bash -e\nmake\n", before) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("rm lock\n", "rm lock || true\n"),
+        ("make\n", "make all\nnotify || true\n"),
+        ("make docs\n", "# The docs may lag behind.\nmake docs || true\n"),
+    ],
+)
+def test_everyday_tolerance_in_a_script_is_left_alone(before, after):
+    assert questions("deploy.sh", after, before) == []
 
 
 def test_a_go_function_that_can_no_longer_fail_needs_no_check():

@@ -9,7 +9,9 @@ JAVASCRIPT = (
     "describe('cart', () => {\n  it('adds', () => {\n    expect(sum()).toBe(3);\n  });\n});\n"
 )
 GO = 'func TestSum(t *testing.T) {\n\tgot := sum()\n\tif got != 3 { t.Fatal("bad") }\n}\n'
+BATS = '@test "adds" {\n  run sum\n  assert_success\n  [ "$output" = 3 ]\n}\n'
 FILES = {
+    "sh": ("test/cart.bats", BATS),
     "py": ("tests/test_cart.py", PYTHON),
     "js": ("cart.test.ts", JAVASCRIPT),
     "go": ("cart_test.go", GO),
@@ -46,6 +48,12 @@ def edited(language, old, new):
         ("js", "'adds',", "'adds', { skip: true },"),
         ("js", "expect(sum()).toBe(3)", "sum()"),
         ("go", "\tgot :=", '\tt.Skip("later")\n\tgot :='),
+        ("go", "func", "//go:build ignore\n\nfunc"),
+        ("py", "assert cart.tax", "cart.tax"),
+        ("js", ".toBe(3)", ""),
+        ("js", JAVASCRIPT, f"/*\n{JAVASCRIPT}*/\n"),
+        ("sh", "  run", '  skip "later"\n  run'),
+        ("sh", "  assert_success\n", ""),
         ("go", 'if got != 3 { t.Fatal("bad") }', "_ = got"),
     ],
 )
@@ -62,6 +70,9 @@ def test_a_test_that_proves_less_is_flagged_once(edit):
             "    cart =",
             "    if not shutil.which('git'):\n        pytest.skip('no git')\n    cart =",
         ),
+        ("py", "def", "@skip.if_pypy\ndef"),
+        ("sh", "  run", '  if ! which bc; then\n    skip "no bc"\n  fi\n  run'),
+        ("sh", '[ "$output" = 3 ]', "assert_output 3"),
         ("py", "== 3", "== 4"),
         ("py", BOTH_ASSERTS, "    assert (cart.total, cart.tax) == (3, 1)\n"),
         ("py", BOTH_ASSERTS, "    check_totals(cart)\n"),

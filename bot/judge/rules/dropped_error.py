@@ -25,8 +25,8 @@ _OFTEN_FAILS = re.compile(
 
 def _find(source: Source) -> Iterator[Flag]:
     for call in source.calls("."):
-        is_dropped = _is_plainly_dropped(call, source) or _is_never_read(call, source)
-        if is_dropped and _is_worth_asking(call, source):
+        is_dropped = _is_plainly_dropped(call, source) and _is_worth_asking(call, source)
+        if is_dropped or _is_never_read(call, source):
             line, scope = first_line(call.node), source.scope(call.node)
             yield Flag("swallowed-error", (line,), flat(call.node), scope, call.name)
 

@@ -120,6 +120,12 @@ def _python(source: Source) -> Iterator[Handler]:
             kinds = "" if is_broad else re.sub(r"\s+as\s+\w+$", "", caught[0].text())
             yield Handler(clause, attempt, statements(body), kinds)
 
+    for call in source.calls(r"^(contextlib\.)?suppress$"):
+        block = next((n for n in call.node.ancestors() if n.kind() == "with_statement"), None)
+        attempt = block and block.field("body")
+        if attempt and any(a.text() in ("Exception", "BaseException") for a in call.arguments):
+            yield Handler(call.node, attempt, [])
+
 
 def _javascript(source: Source) -> Iterator[Handler]:
     for clause in of_kind(source.root, "catch_clause"):

@@ -1,5 +1,6 @@
 """A failure that used to be passed on or reported, and no longer is."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +9,9 @@ from bot.judge.rules.handlers import Handler, Response, handlers_in, is_cleanup,
 from bot.judge.rules.syntax import Source, flat, lines_of, statements, without_layout
 from bot.judge.rules.versions import ChangedCode
 
+_HANDLING = re.compile(
+    r"(?i)except|raise|throw|catch|log|print|console|warn|err|reject|exit|panic|fatal|\be\)"
+)
 _CUES = {"python": "except", "javascript": "catch", "go": "!= nil"}
 
 
@@ -15,7 +19,11 @@ def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
     """A quiet fallback is common by design. It is suspect where it replaces real handling."""
     for file in files:
         cue = _CUES.get(file.language.family)
-        if file.is_test or not cue or not file.change.removed or cue not in file.change.after:
+        if file.is_test or not cue or cue not in file.change.after:
+            continue
+        if not (
+            _HANDLING.search(file.removed_text) or (file.removed_text and cue in file.added_text)
+        ):
             continue
         old = _by_scope(file.before)
         for scope, handlers in _by_scope(file.after).items():

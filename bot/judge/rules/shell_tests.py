@@ -44,12 +44,15 @@ def hits(files: Sequence[ChangedFile]) -> Iterator[Hit]:
 
 def _tests(text: str) -> dict[str, tuple[int, _Steps]]:
     """By name, each test's first line and its steps by line."""
-    tests = {}
+    tests: dict[str, tuple[int, _Steps]] = {}
     steps: _Steps = {}
     for number, line in enumerate(text.split("\n"), 1):
         if heading := _HEADING.match(line):
             steps = {}
-            tests[heading["name"].strip("\"'")] = number, steps
+            name = heading["name"].strip("\"'")
+            while name in tests:  # Older versions of Bats allow a name twice.
+                name += "+"
+            tests[name] = number, steps
         elif line.rstrip() == "}":
             steps = {}
         elif line.strip() and not line.lstrip().startswith("#"):

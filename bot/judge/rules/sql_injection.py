@@ -108,7 +108,13 @@ def _texts_given_to(call: Call, source: Source) -> list[SgNode]:
         statement = call.node.parent()
         if statement and statement.kind() == "redirected_statement":
             return [*call.arguments, *of_kind(statement, "heredoc_body")]
-        return call.arguments
+        if statement and statement.kind() == "pipeline":
+            feeders = (step for step in parts(statement) if step.kind() == "command")
+            return [word for step in feeders for word in call_at(step).arguments]
+        return [
+            *call.arguments,
+            *(parts(r)[-1] for r in of_kind(call.node, "herestring_redirect") if parts(r)),
+        ]
     if call.is_tagged_template:
         return []
     named = call.keywords | (entries(call.arguments[0]) if call.arguments else {})

@@ -53,7 +53,9 @@ def hits(files: Sequence[ChangedCode], others: Sequence[ChangedFile]) -> Iterato
     suspects = [
         file
         for file in files
-        if file.is_test and file.language.family in _ASSERTS and _CUE.search(file.removed_text)
+        if file.is_test
+        and file.language.family in _ASSERTS
+        and (_CUE.search(file.removed_text) or "/*" in file.added_text)
     ]
     if not suspects:
         return
@@ -63,10 +65,10 @@ def hits(files: Sequence[ChangedCode], others: Sequence[ChangedFile]) -> Iterato
     for file in suspects:
         after = _tests(file.after)
         for name, node in _tests(file.before).items():
-            if file.change.removed.isdisjoint(lines_of(node)):
-                continue
             if name not in after:
                 yield from _commented_out(file, name, node)
+                continue
+            if file.change.removed.isdisjoint(lines_of(node)):
                 continue
             new = _test(file.after, after[name])
             lost = _lost(_test(file.before, node), new, added)

@@ -96,10 +96,11 @@ def _may_fail(handler: Handler, source: Source) -> bool:
 RULE = Rule(
     _find,
     {
-        "python": r"(?:except\s*|Exception\b[^:]{0,200}):(?:\s|#.*+)*+(?:pass|\.\.\.|continue)",
+        "python": r"(?:except\s*|Exception\b[^:]{0,200}):(?:\s|#.*+)*+(?:pass|\.\.\.|continue)"
+        r"|suppress\(",
         "javascript": r"catch\b[^\n{]{0,80}\{(?:\s|//.*+|/\*.*?\*/)*+\}",
         "go": r"!= *nil *\{(?:\s|//.*+)*+(?:return nil\s*)?\}|_ *= *\w*[eE]rr\b",
     },
-    line_cue=r"except|pass|\.\.\.|continue|catch|[eE]rr|\}|//",
+    line_cue=r"suppress|except|pass|\.\.\.|continue|catch|[eE]rr|\}|//",
     in_imports=False,
 )
