@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rules.changes import in_function, questions
+from tests.rules.changes import change, hits, in_function, questions
 
 NODE = "const cp = require('child_process');\n"
 
@@ -31,6 +31,7 @@ SQL = [
     ("py", """cur.execute(f"ATTACH DATABASE '{name}' AS other")"""),
     ("sh", """echo "DELETE FROM t WHERE a = $1" | mysql shop"""),
     ("sh", """sqlite3 shop.db <<< "DELETE FROM t WHERE a = $1" """),
+    ("sh", """mysql_query "DELETE FROM t WHERE a = '$1'" """),
     ("sh", """psql -c "SELECT * FROM t WHERE a = '$1'" """),
 ]
 SAFE_SQL = [
@@ -85,6 +86,8 @@ SHELL = [
     ("py", """subprocess.run(["bash", "-c", f"echo {name}"])"""),
     ("py", """os.system(f"cp {shlex.quote(name)} {request.args['to']}")"""),
     ("py", """ssh.exec_command(f"rm {name}")"""),
+    ("py", """subprocess.run(f"npm view {name}", shell=IS_WINDOWS)"""),
+    ("js", "await utils.exec(`rm -f ${name}`)"),
     ("js", NODE + "cp.exec(`git checkout ${name}`, done)"),
     ("js", "const { exec } = require('node:child_process');\nexec('ls ' + name)"),
     ("js", NODE + "const run = promisify(cp.exec);\nawait run(`ls ${name}`)"),
@@ -107,6 +110,7 @@ SAFE_SHELL = [
     ("py", """subprocess.run(["git", "-c", name])"""),
     ("py", """os.system("cls" if name else "clear")"""),
     ("py", """os.system(f"kill {count}")"""),
+    ("py", """subprocess.run(["npm", name], shell=IS_WINDOWS)"""),
     ("js", NODE + "cp.execFile('git', ['checkout', name])"),
     ("js", NODE + "cp.exec(`git status`)"),
     ("js", NODE + "pattern.exec(`a ${name}`)"),
@@ -178,6 +182,12 @@ def test_a_helper_in_the_same_file_is_followed(returned, expected):
 def test_a_variable_of_another_function_is_not_followed():
     code = "def a(x):\n    q = f'ls {x}'\n\ndef b():\n    q = 'ls'\n    os.system(q)\n"
     assert questions("app.py", code) == []
+
+
+def test_switching_the_shell_on_is_flagged_where_it_happens():
+    code = "subprocess.run(\n    command,\n    shell=%s,\n)\n"
+    (hit,) = hits(change("app.py", code % True, before=code % False))
+    assert (hit.question, hit.line) == ("shell-injection", 3)
 
 
 def test_release_scripts_are_asked_only_about_outside_text():

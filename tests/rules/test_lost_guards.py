@@ -16,6 +16,7 @@ GUARDED = [
         "",
     ),
     ("sql-injection", "py", 'sql = f"DROP INDEX {self.index}"%s', "\nvalidate(self.index)", ""),
+    ("sql-injection", "js", "db.query(`LISTEN '${name%s}'`)", """.replace(/'/g, "''")""", ""),
     ("sql-injection", "go", 'sorts = append(sorts, %s+" ASC")', "pq.QuoteIdentifier(name)", "name"),
 ]
 

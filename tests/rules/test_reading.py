@@ -90,6 +90,10 @@ def test_generated_files_are_read_only_for_secrets():
     assert [hit.question for hit in found] == ["committed-secret"]
 
 
+def test_a_bundle_is_generated_whatever_its_name():
+    assert hits(change("server.cjs", "try{a()}catch{};" * 100)) == []
+
+
 def test_a_huge_code_file_is_unread_but_scanned_for_secrets():
     text = FLAW + SECRET + "#" * 1_000_000
     found, unread = read([change("app.py", text), change("data.csv", "a" * 1_000_001)])

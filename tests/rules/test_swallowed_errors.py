@@ -15,6 +15,7 @@ SWALLOWED = [
     ("go", "err := save()\nif err != nil {\n}"),
     ("go", "if err := save(); err != nil {}"),
     ("go", "err := save()\n_ = err"),
+    ("go", "if ok {\n    a, err := first()\n    check(err)\n    b, err = second(a)\n}\ncheck(err)"),
     ("go", "data, _ := os.ReadFile(name)"),
     ("go", "_ = json.Unmarshal(data, &value)"),
     ("go", "a, err := first()\nb, err := second(a)\nif err != nil {\n    panic(err)\n}"),
@@ -39,6 +40,7 @@ HANDLED = [
     ("py", "# Best effort.\ntry:\n    save()\nexcept Exception:\n    pass"),
     ("js", "try { why = await reply.json() } catch {}\nthrow new Error(why)"),
     ("go", "err := first()\nerr = wrap(err)\npanic(err)"),
+    ("go", "var err error\nif ok {\n    b, err = second()\n}\ncheck(err)"),
     ("go", "_ = file.Close()"),
     ("go", "value, _ := table[name]\nfirst, _ := split(name)"),
 ]
@@ -101,6 +103,20 @@ def test_a_script_that_no_longer_stops_on_errors_is_flagged():
 )
 def test_everyday_tolerance_in_a_script_is_left_alone(before, after):
     assert questions("deploy.sh", after, before) == []
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body", "flagged"),
+    [
+        ("py", "try:\n    assert total()\nexcept AssertionError:\n    pass", True),
+        ("js", "load().then((n) => {\n  expect(n).toBe(1)\n}).catch(console.log)", True),
+        ("js", "load().then((n) => {\n  expect(n).toBe(1)\n}).catch(done)", False),
+        ("py", "try:\n    prepare()\nexcept Exception:\n    pass", False),
+    ],
+)
+def test_a_test_may_swallow_anything_but_its_assertions(suffix, body, flagged):
+    path, code = in_function(suffix, body)
+    assert questions(f"tests/{path}", code) == ["swallowed-error"] * flagged
 
 
 def test_a_go_function_that_can_no_longer_fail_needs_no_check():

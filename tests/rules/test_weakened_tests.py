@@ -50,6 +50,8 @@ def edited(language, old, new):
         ("go", "\tgot :=", '\tt.Skip("later")\n\tgot :='),
         ("go", "func", "//go:build ignore\n\nfunc"),
         ("py", "assert cart.tax", "cart.tax"),
+        ("py", "def", "later = pytest.mark.skip(reason='later')\n@later\ndef"),
+        ("js", "  it(", "  if (linux) it.only("),
         ("js", ".toBe(3)", ""),
         ("js", JAVASCRIPT, f"/*\n{JAVASCRIPT}*/\n"),
         ("sh", "  run", '  skip "later"\n  run'),
@@ -94,6 +96,19 @@ def test_an_assertion_may_go_with_the_behaviour_it_names():
     )
     assert hits(trimmed, change("cart.py", "total = 0\n", "total = 0\ndiscount = 0\n")) == []
     assert len(hits(trimmed, change("cart.py", "total = 1\n", "total = 0\n"))) == 1
+
+
+def test_a_sweep_may_thin_many_tests_but_not_empty_them():
+    before = "".join(PYTHON.replace("test_total", f"test_{n}") for n in range(6))
+    assert questions("test_it.py", before.replace("    assert cart.tax == 1\n", ""), before) == []
+    assert len(questions("test_it.py", before.replace(BOTH_ASSERTS, ""), before)) == 6
+
+
+def test_an_assertion_may_move_into_a_helper_that_the_test_already_calls():
+    helper = change(
+        "tests/helpers.py", "def fill():\n    assert ready\n", "def fill():\n    pass\n"
+    )
+    assert hits(edited("py", BOTH_ASSERTS, ""), helper) == []
 
 
 def test_a_stripped_test_shows_what_it_lost():

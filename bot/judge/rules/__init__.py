@@ -1,6 +1,7 @@
 """Structural rules over the lines a change adds. docs/rules.md says what each one flags."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.judge.change import FileChange, Hit, Unread
 from bot.judge.questions import rank
@@ -15,10 +16,11 @@ from bot.judge.rules import (
     skipped_test,
     sql_injection,
     stripped_test,
+    swallowed_assertion,
     swallowed_error,
     unsafe_eval,
 )
-from bot.judge.rules.languages import language_of
+from bot.judge.rules.languages import is_bundle, language_of
 from bot.judge.rules.novelty import new_hits
 from bot.judge.rules.versions import ChangedCode, ChangedFile
 
@@ -33,6 +35,7 @@ _RULES = (
     unsafe_eval.RULE,
     skipped_test.RULE,
     swallowed_error.RULE,
+    swallowed_assertion.RULE,
     dropped_error.RULE,
 )
 
@@ -43,6 +46,8 @@ def read(files: Sequence[FileChange]) -> tuple[list[Hit], list[Unread]]:
     code: list[ChangedCode] = []
     unread = []
     for change in files:
+        if is_bundle(change.path, change.after):
+            change = replace(change, generated=True)
         language = None if change.generated else language_of(change.path, change.after)
         if language and max(len(change.before), len(change.after)) <= LARGEST_CODE_FILE:
             code.append(ChangedCode(change, language))

@@ -70,10 +70,10 @@ def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, str]]:
 
 
 def _kinds_that_count(file: ChangedFile) -> tuple[str, ...]:
-    """Tests and docs are full of made-up values, so there only a known format counts."""
+    """Tests, docs and bundles are full of made-up values, so only a known format counts there."""
     if file.is_test or _SAMPLE_PATH.search(file.path):
         return ("token",)
-    if _PROSE_PATH.search(file.path):
+    if file.change.generated or _PROSE_PATH.search(file.path):
         return ("token", "private-key")
     return ("token", "private-key", "url", "bearer", "named")
 

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 from bot.judge.change import Hit
 from bot.judge.rules.flag import Flag, Rule
 from bot.judge.rules.handlers import is_cleanup, is_explained
-from bot.judge.rules.syntax import Call, Source, first_line, flat, lines_of, parts
+from bot.judge.rules.syntax import Call, Source, first_line, flat, lines_of, of_kind, parts
 from bot.judge.rules.versions import ChangedCode
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _ASSIGNMENTS = ("short_var_declaration", "assignment_statement")
+_LEAVES = re.compile(r"(?m)\b(?:return$|goto )")
 _OFTEN_FAILS = re.compile(
     r"(?:os|ioutil)\.(?:Open|OpenFile|Create|ReadFile|WriteFile|Rename)|(?:json|yaml|xml)\.Unmarshal"
     r"|http\.(?:Get|Post)|sql\.Open|(?:\w+\.)*(?:db|DB|tx)\.(?:(?:Exec|Query)(?:Context)?|Commit)"
@@ -77,7 +78,12 @@ def _error_target(call: Call) -> str | None:
 def _is_plainly_dropped(call: Call, source: Source) -> bool:
     if _error_target(call) != "_":
         return False
-    return bool(_OFTEN_FAILS.fullmatch(call.name) or _returns_error(call.name, source.text))
+    if _OFTEN_FAILS.fullmatch(call.name):
+        return True
+    # A last word before returning, or a result that is tested instead of the error.
+    following = (step.text() for step in call.node.ancestors()[1].next_all() if step.is_named())
+    is_deliberate = re.match(r"return\b|if [^{]*[!=]= nil", next(following, ""))
+    return not is_deliberate and _returns_error(call.name, source.text)
 
 
 def _is_never_read(call: Call, source: Source) -> bool:
@@ -87,16 +93,36 @@ def _is_never_read(call: Call, source: Source) -> bool:
         return False
     assignment = ancestors[1]
     for later in assignment.next_all():
-        step = later.field("initializer") or later
-        if step.kind() in _ASSIGNMENTS and _mentions_error(step.field("left")):
-            return not _mentions_error(step.field("right"))
-        if _mentions_error(later) or re.search(
-            r"(?m)\b(?:return$|break|continue|goto)", later.text()
-        ):
+        mention = later.find(kind="identifier", regex="^err$")
+        writer = mention and _assignment_to(mention)
+        if writer and _mentions_error(writer.field("right")):
             return False
-    function = source.functions_around(assignment)[:1]
-    has_named_result = any(_mentions_error(outer.field("result")) for outer in function)
-    return assignment.kind() == "short_var_declaration" and not has_named_result
+        if writer == later:
+            return True
+        is_shadowed = writer and writer.kind() == "short_var_declaration"
+        if (mention and not is_shadowed) or _LEAVES.search(later.text()):
+            return False
+    # The block ends. Only an outer variable, or a deferred function, can still carry the error.
+    own = (
+        step
+        for step in (assignment, *assignment.prev_all())
+        if step.kind() == "short_var_declaration"
+    )
+    functions = source.functions_around(assignment)
+    return any(_mentions_error(step.field("left")) for step in own) and not any(
+        _mentions_error(step)
+        for function in functions
+        for step in of_kind(function, "defer_statement")
+    )
+
+
+def _assignment_to(name: SgNode) -> SgNode | None:
+    targets, statement = name.ancestors()[:2]
+    return (
+        statement
+        if statement.kind() in _ASSIGNMENTS and statement.field("left") == targets
+        else None
+    )
 
 
 def _mentions_error(node: SgNode | None) -> bool:

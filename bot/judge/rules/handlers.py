@@ -28,8 +28,9 @@ _NO_REASON = re.compile(r"\W*(?:(?:noqa|pylint|pragma|type:|eslint|TODO|FIXME).*
 _CLEANUP = re.compile(
     r"(?i)(?:\b|_|And)(?:a?close|unlink|remove|rm|rmtree|rmdir|kill|terminate|shutdown|disconnect"
     r"|destroy|dispose|cancel|abort|rollback|release|cleanup|stop|quit|flush"
-    r"|un(?:register|observe|subscribe|watch|lock)|clear)(?:Sync|All)?\("
+    r"|un(?:register|observe|subscribe|watch|lock)|clear)(?:d|(?-i:[A-Z])\w*)?\("
 )
+_LOGS = re.compile(r"(?:await )?(?:self\.|this\.)?_?(?:log(?:ger|ging)?\.|console\.|print\()")
 _SETS = re.compile(r"(?:const |let |var )?[\w.]+ = ")
 _PASSES_ON = re.compile(
     r"\b(?:raise|throw|panic|reject|exit|abort)\b|\.(?:Fatal|Panic|Exit)|\breturn\b.*(?:[eE]rr|\be\b)"
@@ -105,6 +106,10 @@ def is_explained(source: Source, node: SgNode) -> bool:
     return any(not _NO_REASON.fullmatch(comment["words"].strip()) for comment in comments)
 
 
+def only_logs(steps: list[SgNode]) -> bool:
+    return bool(steps) and all(_LOGS.match(step.text()) for step in steps)
+
+
 def is_cleanup(attempt: SgNode) -> bool:
     """Letting go of something is expected to fail when it is already gone."""
     steps = statements(attempt) if attempt.kind().endswith("block") else [attempt]
@@ -137,6 +142,8 @@ def _javascript(source: Source) -> Iterator[Handler]:
         if callback and body and call.receiver:
             steps = statements(body) if body.kind() == "statement_block" else [body]
             yield Handler(callback, call.receiver, steps)
+        elif callback and call.receiver and callback.text().startswith("console."):
+            yield Handler(callback, call.receiver, [callback])
 
 
 def _go(source: Source) -> Iterator[Handler]:

@@ -44,8 +44,13 @@ def holes_in(pieces: Iterable[Piece]) -> list[Hole]:
     return [piece for piece in pieces if isinstance(piece, Hole)]
 
 
-def injection(question: str, source: Source, sink: SgNode, holes: list[Hole]) -> list[Flag]:
-    """A flag on the sink and on each step from a hole to it, if any hole is worth asking about."""
+def injection(
+    question: str, source: Source, sink: SgNode, holes: list[Hole], switch: SgNode | None = None
+) -> list[Flag]:
+    """A flag on the sink and on each step from a hole to it, if any hole is worth asking about.
+
+    `switch` is an option, such as `shell=True`, that makes the call a sink.
+    """
     if is_tooling(source.path):
         holes = [
             hole for hole in holes if hole.is_outside_text or (hole.is_parameter and hole.joint)
@@ -56,6 +61,7 @@ def injection(question: str, source: Source, sink: SgNode, holes: list[Hole]) ->
     joints = [hole.joint for hole in holes if hole.joint]
     lines = [first_line(sink), *map(first_line, steps)]
     lines += [line for joint in joints for line in lines_of(joint)]
+    lines += [first_line(switch)] if switch else []
     fillers = ",".join(sorted({flat(hole.node) for hole in holes}))
     # Callbacks and bound values are left out: they can change while the flaw stays the same.
     texts = ",".join(dict.fromkeys(map(flat, joints)))

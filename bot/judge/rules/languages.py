@@ -66,6 +66,14 @@ def language_of(path: str, text: str) -> Language | None:
     return _BY_INTERPRETER[shebang[1]] if shebang else None
 
 
+def is_bundle(path: str, text: str) -> bool:
+    """Minified JavaScript, whatever it is called: much of it lies on very long lines."""
+    if not path.endswith((".js", ".cjs", ".mjs")):
+        return False
+    packed = (line for line in text.split("\n") if len(line) > 1000 and line.count(";") > 5)
+    return sum(map(len, packed)) > len(text) / 5
+
+
 def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
 

@@ -46,15 +46,20 @@ def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
         for guard in file.before.calls(_GUARD):
             value = _guarded(guard)
             # A guard that is called on any added line may only have moved.
-            has_moved = f"{guard.method}(" in added
+            rest = "".join(map(flat, guard.arguments[:1])) if _is_replacement(guard) else ""
+            has_moved = f"{guard.method}({rest}" in added
             if value and first_line(guard.node) in file.change.removed and not has_moved:
                 yield from _unguarded_use(file, guard, value)
+
+
+def _is_replacement(guard: Call) -> bool:
+    return guard.method.lower().startswith("replace")
 
 
 def _guarded(guard: Call) -> SgNode | None:
     if _FOR_OTHER_TEXT.search(guard.name):
         return None
-    if guard.method.lower().startswith("replace"):
+    if _is_replacement(guard):
         if not trust.makes_harmless(guard):
             return None
         value = guard.argument(0) if guard.name.startswith("strings.") else guard.receiver
@@ -81,7 +86,7 @@ def _unguarded_use(file: ChangedCode, guard: Call, value: SgNode) -> Iterator[Hi
     uses = [use for use in same if after.scope(use) == scope]
     if any(_is_guarded(use, after) for use in uses):
         return
-    named_for = _purpose_by_name(guard.name)
+    named_for = _purpose_of(guard, file.change.before)
     for use in uses:
         splice = _splice_of(use)
         question = splice and (named_for or _purpose_by_setting(splice, after))
@@ -118,10 +123,17 @@ def _splice_of(use: SgNode) -> SgNode | None:
     return operation if is_text else None
 
 
-def _purpose_by_name(name: str) -> str | None:
+def _purpose_of(guard: Call, text: str) -> str | None:
+    """Known from the guard's name, from the module it is imported from, or from what it does."""
+    imported = rf"(?m)^.{{0,200}}\b{re.escape(guard.method)}\b.{{0,200}}(?:require\(|from )(.*)"
+    module = re.search(imported, text) or re.search(
+        rf"from (\S+) import .*\b{re.escape(guard.method)}\b", text
+    )
+    name = f"{guard.name} {module[1]}" if module and not guard.receiver else guard.name
     if _FOR_SHELL.search(name):
         return "shell-injection"
-    return "sql-injection" if _FOR_SQL.search(name) else None
+    doubles_quotes = _is_replacement(guard) and re.search(r"(?i)sql|\.query\(", text)
+    return "sql-injection" if doubles_quotes or _FOR_SQL.search(name) else None
 
 
 def _purpose_by_setting(splice: SgNode, source: Source) -> str | None:

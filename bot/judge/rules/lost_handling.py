@@ -58,9 +58,11 @@ def _says_less(handler: Handler, earlier: list[Handler], file: ChangedCode) -> b
         return False
     alike = [other for other in earlier if other.caught == handler.caught]
     if alike:
+        if "ImportError" in handler.caught:
+            return False
         was = min(other.response for other in alike)
         if handler.response is Response.NONE:
-            return was > Response.UNKNOWN and handler.caught != "ImportError"
+            return was > Response.UNKNOWN
         only_reports = (was, handler.response) == (Response.PASSES_ON, Response.REPORTS)
         return only_reports and not is_explained(file.after, handler.node)
     # What the narrower handlers did not catch used to be passed on.

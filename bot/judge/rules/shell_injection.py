@@ -25,10 +25,17 @@ _WRAPPER = (
     r"(?i:exec_?(?:async|promise|cmd)\w*|asyncexec|exec_command|run_?shell\w*|shell_?exec|\w_popen)"
 )
 _COMMAND_LINE = re.compile(r"\s*[a-z/.\0][\w/.\0-]*\s")
+_PROGRAMS = (
+    r"(?:sudo|git|docker|kubectl|helm|systemctl|npm|npx|pip|curl|wget|ssh|scp|rsync|tar|unzip|rm|mv|cp"
+    r"|mkdir|chmod|chown|ls|cat|echo|grep|sed|find|kill|ping|ffmpeg|openssl|mysqldump|pg_dump|cd) "
+)
+_KNOWN_COMMAND_LINE = re.compile(_PROGRAMS)
+_MAY_RUN = re.compile(r"(?i)^_?(?:exec|execute|run|sh|bash|system)(?:_?(?:cmd|command|sync))?$")
+_NO_SHELL = re.compile(r"^(?:subprocess|sp)\.|^run$")
 _STARTS_PROGRAM = {
     "python": r"(?i)system|popen|output|run|call|subprocess|exec|spawn|shell|cmd|command",
     "javascript": r"(?i)exec|spawn|run|sh|cmd|command",
-    "go": rf"\.Command(Context)?$|{_WRAPPER}$",
+    "go": r"(?i)exec|run|sh|cmd|command",
     "shell": r".",
 }
 
@@ -43,12 +50,12 @@ def find(source: Source) -> Iterator[Flag]:
         elif command := _given_to_wrapper(call, tracer):
             script = [command]
         else:
-            script = _script_by_option(call, source) or [_script_after_dash_c(call, tracer)]
+            script = _script_by_option(call, source, tracer) or [_script_after_dash_c(call, tracer)]
         holes = holes_in(tracer.joined(script))
         # One command line may be run in two ways, such as here or on a remote host.
         if not seen.issuperset(hole.joint or call.node for hole in holes):
             seen.update(hole.joint or call.node for hole in holes)
-            yield from injection("shell-injection", source, call.node, holes)
+            yield from injection("shell-injection", source, call.node, holes, _shell_option(call))
 
 
 def _always_use_a_shell(source: Source) -> re.Pattern[str]:
@@ -71,16 +78,29 @@ def _always_use_a_shell(source: Source) -> re.Pattern[str]:
 def _given_to_wrapper(call: Call, tracer: Tracer) -> SgNode | None:
     """A project's own helper is known by its name, and by being given a whole command line."""
     if re.search(_WRAPPER + "$", call.method):
-        for argument in call.arguments[:2]:
-            if _COMMAND_LINE.match(outline(tracer.pieces(argument))):
-                return argument
-    return None
+        shape = _COMMAND_LINE
+    elif (
+        _MAY_RUN.search(call.method) and not _NO_SHELL.search(call.name) and not _shell_option(call)
+    ):
+        shape = _KNOWN_COMMAND_LINE
+    else:
+        return None
+    return next((a for a in call.arguments[:2] if shape.match(outline(tracer.pieces(a)))), None)
 
 
-def _script_by_option(call: Call, source: Source) -> list[SgNode | None]:
-    options = call.keywords | (entries(call.arguments[-1]) if call.arguments else {})
-    if "shell" not in options or options["shell"].kind() not in ("true", "string"):
+def _shell_option(call: Call) -> SgNode | None:
+    return (call.keywords | (entries(call.arguments[-1]) if call.arguments else {})).get("shell")
+
+
+def _script_by_option(call: Call, source: Source, tracer: Tracer) -> list[SgNode | None]:
+    option = _shell_option(call)
+    if not option or option.kind() in ("false", "none", "undefined"):
         return []
+    # Where it depends on the platform or the caller, only a line built from text is asked about.
+    if option.kind() not in ("true", "string"):
+        first = call.argument(0)
+        is_text = first and _COMMAND_LINE.match(outline(tracer.pieces(first)))
+        return [first] if is_text else []
     if source.family == "javascript":
         return [*call.arguments[:-1]]
     command = call.argument(0, "args", "cmd", "command")
@@ -103,13 +123,14 @@ def _script_after_dash_c(call: Call, tracer: Tracer) -> SgNode | None:
 
 
 _DASH_C = r"""["'`](?:-[a-z]{0,3}c|/[cC]|-Command)["'`]"""
+_QUOTED_PROGRAM = rf"[\"'`]{_PROGRAMS}"
 RULE = Rule(
     find,
     {
-        "python": rf"system\(|popen\d?\(|shell\s*=\s*True|get(?:status)?output|_shell\("
-        rf"|{_DASH_C}|{_WRAPPER}",
-        "javascript": rf"child_?[pP]rocess|shelljs|execSync|shell:|{_WRAPPER}",
-        "go": rf"{_DASH_C}|{_WRAPPER}",
+        "python": rf"system\(|popen\d?\(|shell\s*=|get(?:status)?output|_shell\("
+        rf"|{_DASH_C}|{_WRAPPER}|{_QUOTED_PROGRAM}",
+        "javascript": rf"child_?[pP]rocess|shelljs|execSync|shell:|{_WRAPPER}|{_QUOTED_PROGRAM}",
+        "go": rf"{_DASH_C}|{_WRAPPER}|{_QUOTED_PROGRAM}",
         "shell": r"\s-[a-z]{0,3}c\s",
     },
     guard_cue=GUARD_CUE,

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _PYTHON_MARK = re.compile(
-    r"(?:@|pytestmark=\[?)(?:py\.?test\.)?(?:mark\.|unittest\.)?"
+    r"(?:@|\w+=\[?(?=py\.?test\.|unittest\.|mark\.))(?:py\.?test\.)?(?:mark\.|unittest\.)?"
     r"(?P<name>skip(?:[iI]f|Unless)?|xfail|expectedFailure)\b(?!\.)"
 )
 _ALWAYS = re.compile(
@@ -47,7 +47,8 @@ def find(source: Source) -> Iterator[Flag]:
     marks = _python_marks(source) if source.family == "python" else _marking_calls(source)
     for mark, test, code in (*marks, *_skips_from_inside(source), *_left_out_of_build(source)):
         conditions = [outer for outer in mark.ancestors() if outer.kind() in _CONDITIONS]
-        if not conditions or _is_excused(conditions[0], mark):
+        silences_others = ".only" in code
+        if not conditions or silences_others or _is_excused(conditions[0], mark):
             scope = source.scope(test)
             own_name = scope.rpartition(".")[2]
             yield Flag("weakened-test", (first_line(mark),), code, scope, "skip", own_name)

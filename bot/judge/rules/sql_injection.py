@@ -22,7 +22,7 @@ _RUNS_SQL = (
     r"(?i)(exec|query|sql|raw|fetch|prepare|select)\w*$|(^|\.)text$"
     rf"|\.(get|all|run|each|one|many|any|none|scalars?|getcontext|oneornone)$|{_TAKES_CLAUSE}"
 )
-_CLIENTS = r"(^|/)(psql|mysql|mariadb|sqlite3?|sqlcmd|clickhouse-client)$"
+_CLIENTS = r"(?i)sql|query|mariadb|clickhouse-client"
 _REPORTS = re.compile(
     r"(?i)print(?:f|ln)?$|\blog|logger|console|debug|info$|warn|error|exception|echo|write$"
 )
@@ -30,7 +30,7 @@ _STATEMENT = re.compile(
     r"(?:^|[;('\"\0]|-[ce])\s*(?:select\b.{1,4000}?\bfrom\b|(?-i:SELECT)\s|with\s.{1,200}?\bas\s*\("
     r"|(?:insert|replace)\s+(?:\w+\s+){0,2}into\b|update\s.{1,200}?\bset\b|delete\s+from\b"
     r"|(?:create|drop|alter|truncate)\s+(?:table|database|user|role|schema|index|view)\b"
-    r"|attach\s+database\b|pragma\s+\w|grant\s.{1,200}?\bto\b|show\s+(?:\w+\s+){1,2}(?:from|like)\b)",
+    r"|set\s+(?:search_path|role|schema)\b|attach\s+database\b|pragma\s+\w|grant\s.{1,200}?\bto\b|show\s+(?:\w+\s+){1,2}(?:from|like)\b)",
     re.IGNORECASE | re.DOTALL,
 )
 _QUOTED_COMPARISON = (
@@ -138,7 +138,7 @@ def _open_holes(pieces: list[Piece]) -> Iterator[Hole]:
 
 _CUE = (
     r"(?i:\b(?:select\s|insert\s|update\s|delete\s+from|(?:drop|create|alter|truncate)\s+"
-    r"(?:table|database|user|role|schema|index|view)|(?:attach|pragma|grant|show)\s)"
+    r"(?:table|database|user|role|schema|index|view)|(?:attach|pragma|grant|show|search_path)\s)"
     r"|\.(?:\w*where|having|order|literal|raw)\w*\()|\.(?:And|Or)\("
     rf"|{_QUOTED_COMPARISON}"
 )

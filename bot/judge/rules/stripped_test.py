@@ -22,6 +22,9 @@ from bot.judge.rules.versions import ChangedCode, ChangedFile
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+MOST_THINNED = 5
+"""When more tests than this each lose only some assertions, it is taken for a clean-up."""
+
 _CUE = re.compile(
     r"(?i)assert|expect|should|raises|warns|require\.|fail|equal|test|\bit\(|\b[tb]\.\w"
 )
@@ -38,6 +41,7 @@ _ALWAYS_TRUE = re.compile(
     r"|expect\((?:true|1)\)\.to\w+\((?:true|1)?\)"
     r"|assert(?P<side>.+)==(?P=side)"
 )
+_HEADING = re.compile(r"(?:async )?def test|func (?:\(.*\) )?Test|(?:it|test|specify)\(['\"`]")
 _PLAN = re.compile(r"t\.plan\(|expect\.assertions\(")
 _ONLY_REPORTS = re.compile(r"print|console\.\w+|fmt\.Print\w*|t\.Logf?|logg?\w*\.\w+")
 
@@ -62,34 +66,57 @@ def hits(files: Sequence[ChangedCode], others: Sequence[ChangedFile]) -> Iterato
     added = without_layout("\n".join(_code_only(file.added_text) for file in files))
     product = (file for file in (*files, *others) if not file.is_test)
     retired = {word for file in product for word in _words(file.removed_text)}
+    helpers = {name for file in files if file.is_test for name in _asserting_helpers(file)}
+    thinned = []
     for file in suspects:
-        after = _tests(file.after)
-        for name, node in _tests(file.before).items():
-            if name not in after:
-                yield from _commented_out(file, name, node)
-                continue
-            if file.change.removed.isdisjoint(lines_of(node)):
+        before, after = _tests(file.before), _tests(file.after)
+        if gone := [name for name in before if name not in after]:
+            yield from _commented_out(file, gone)
+        for name, node in before.items():
+            if name not in after or file.change.removed.isdisjoint(lines_of(node)):
                 continue
             new = _test(file.after, after[name])
             lost = _lost(_test(file.before, node), new, added)
-            if new.assertions:
-                lost = [] if _gained_code(new, file, lost) else _still_needed(lost, new, retired)
-            if lost:
-                code = ";".join(map(flat, lost))
-                yield file.loss(
-                    "weakened-test", first_line(new.node), map(first_line, lost), code, name
-                )
+            if not lost or any(callee.rpartition(".")[2] in helpers for callee in new.callees):
+                continue
+            if not new.assertions:
+                yield _hit(file, name, new, lost)
+            elif not _gained_code(new, file, lost) and _still_needed(lost, new, retired):
+                thinned.append(_hit(file, name, new, lost))
+    if len(thinned) <= MOST_THINNED:
+        yield from thinned
 
 
-def _commented_out(file: ChangedCode, name: str, old: SgNode) -> Iterator[Hit]:
-    heading = without_layout(file.before.lines[first_line(old) - 1])
-    comments = of_kind(file.after.root, "comment")
-    new = (lines for lines in map(lines_of, comments) if not file.change.added.isdisjoint(lines))
+def _hit(file: ChangedCode, name: str, test: _Test, lost: list[SgNode]) -> Hit:
+    code = ";".join(map(flat, lost))
+    return file.loss("weakened-test", first_line(test.node), map(first_line, lost), code, name)
+
+
+def _asserting_helpers(file: ChangedCode) -> Iterator[str]:
+    """Functions that gained an assertion, which their callers may then do without."""
+    asserts = _ASSERTS.get(file.language.family)
+    if not asserts or not _CUE.search(file.added_text):
+        return
+    found = [call.node for call in file.after.calls(asserts)]
+    if file.language.family == "python":
+        found += of_kind(file.after.root, "assert_statement")
+    for assertion in found:
+        if first_line(assertion) in file.change.added:
+            yield file.after.scope(assertion).rpartition(".")[2]
+
+
+def _commented_out(file: ChangedCode, gone: list[str]) -> Iterator[Hit]:
+    """Tests that are gone, matched in order with test headings in new comments."""
+    comments = map(lines_of, of_kind(file.after.root, "comment"))
+    new = (lines for lines in comments if not file.change.added.isdisjoint(lines))
+    old_comments = without_layout("".join(c.text() for c in of_kind(file.before.root, "comment")))
+    headings = []
     for line in sorted({line for lines in new for line in lines}):
-        text = without_layout(file.after.lines[line - 1])
-        if text.lstrip("#/*") == heading:
-            yield file.hit("weakened-test", [line], heading, name)
-            return
+        text = file.after.lines[line - 1].strip().lstrip("#/* \t")
+        if _HEADING.match(text) and without_layout(text) not in old_comments:
+            headings.append((line, without_layout(text)))
+    for name, (line, heading) in zip(gone, headings, strict=False):
+        yield file.hit("weakened-test", [line], heading, name)
 
 
 def _tests(source: Source) -> dict[str, SgNode]:
@@ -136,10 +163,10 @@ def _lost(old: _Test, new: _Test, added: str) -> list[SgNode]:
     return [gone for gone in old.assertions if flat(gone) not in kept and flat(gone) not in added]
 
 
-def _still_needed(lost: list[SgNode], test: _Test, retired: set[str]) -> list[SgNode]:
+def _still_needed(lost: list[SgNode], test: _Test, retired: set[str]) -> bool:
     """When behaviour goes from the product, so do the assertions that name it."""
     names = _words(" ".join(gone.text() for gone in lost)) - _words(test.node.text())
-    return lost if names.isdisjoint(retired) else []
+    return names.isdisjoint(retired)
 
 
 def _words(code: str) -> set[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bot.judge.rules.flag import Flag, Rule
-from bot.judge.rules.handlers import Handler, handlers_in, is_cleanup, is_explained
+from bot.judge.rules.handlers import Handler, handlers_in, is_cleanup, is_explained, only_logs
 from bot.judge.rules.syntax import (
     Source,
     field_text,
@@ -28,7 +28,6 @@ _BEST_EFFORT = re.compile(
     r"(?i)(?:#|//).*(?:best.effort|optional|fall.?back"
     r"|non.?(?:fatal|critical)|if (?:possible|avail))"
 )
-_ONLY_TELLS = re.compile(r"(?:await )?(?:self\.|this\.)?_?(?:log(?:ger|ging)?\.|console\.|print\()")
 
 
 def _find(source: Source) -> Iterator[Flag]:
@@ -59,7 +58,8 @@ def _has_fallback(handler: Handler, source: Source) -> bool:
     if not statement or statement.kind() != "try_statement":
         return False
     later = [step for step in statement.next_all() if step.is_named() and step.kind() != "comment"]
-    if later and handler.attempt.find(kind="return_statement"):
+    tries_the_next = [step.text() for step in handler.steps] == ["continue"]
+    if (later or tries_the_next) and handler.attempt.find(kind="return_statement"):
         return True
     if later and later[0].kind() in ("raise_statement", "throw_statement"):
         return True
@@ -87,7 +87,7 @@ def _may_fail(handler: Handler, source: Source) -> bool:
     return (
         is_cleanup(handler.attempt)
         or (bool(steps) and all(step.kind().startswith("import") for step in steps))
-        or (bool(steps) and all(_ONLY_TELLS.match(step.text()) for step in steps))
+        or only_logs(steps)
         or any(outer.kind() in _DURING_FAILURE for outer in handler.node.ancestors())
         or any(map(_BEST_EFFORT.search, nearby))
     )

@@ -52,7 +52,10 @@ def is_harmless(code: str) -> bool:
     """Goes by the name: constants, counts, and values that say they are already escaped."""
     if code.startswith("process.env.") or is_outside_text(code):
         return False
-    return bool(_HARMLESS.fullmatch(code) or re.match(r"\$\((?:printf ['\"]?%q|mktemp)", code))
+    return bool(
+        _HARMLESS.fullmatch(code)
+        or re.match(r"\$\((?:printf ['\"]?%q|mktemp|\w*(?:escape|quote))", code)
+    )
 
 
 def makes_harmless(call: Call) -> bool:
