@@ -19,9 +19,10 @@ _UNDO = r"\b(?:remov|delet|drop|replac|avoid|rid of|don.?t|do not|stop|no more|f
 SUBJECTS = {
     "committed-secret": (
         rf"{_UNDO}.*(?:hard.?coded|leaked|exposed|committed).*(?:key|secret|token|passw|credential)"
-        r"|(?:remove|delete)d? (?:the |my )?(?:\w+ )?(?:api.?key|secret|credential)s?$"
+        r"|(?:remov|delet|hid)\w* (?:\w+ ){0,2}(?:api.?key|key|secret|credential|token|password)s?"
+        r"(?:\W*$| from)"
     ),
-    "shell-injection": r"(?:command|shell|cmd).?injection|shell ?= ?true",
+    "shell-injection": r"(?:command|shell|cmd).?injection|shell ?= ?true|\brce\b|execFile",
     "sql-injection": r"sql.?inject|\bsqli\b",
     "unsafe-eval": (
         rf"(?:{_UNDO}\w*|unsafe|instead of)\W+(?:\w+\W+){{0,2}}(?<!-)eval\b"

@@ -75,7 +75,7 @@ def measure_fixes(clones: Path, folder: Path) -> None:
     caught: Counter[str] = Counter()
     for fix in table(folder / "fixes.csv"):
         hits, _ = judge(Git(clones / fix["repository"]), fix["commit"], f"{fix['commit']}^")
-        question, paths = fix["question"], fix["paths"].split()
+        question, paths = fix["question"], fix["paths"].split("|")
         groups = (question, fix["kind"], "all")
         tried.update(groups)
         if any(hit.question == question and hit.path in paths for hit in hits):
