@@ -15,5 +15,7 @@ class BadInput(LanddeskError):
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """A sentence naming the nearest known word, with a leading space; empty when none is near."""
     spelled = {word.casefold(): word for word in known}
-    near = get_close_matches(typed.casefold()[:100], spelled, n=1)
+    typed = typed.casefold()[:100]
+    containing = [word for word in spelled if typed in word and len(typed) > 2]
+    near = containing if len(containing) == 1 else get_close_matches(typed, spelled, n=1)
     return f" Did you mean {spelled[near[0]]}?" if near else ""

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 from dataclasses import dataclass
 
@@ -13,9 +14,7 @@ from tests.repos import Repo
 def scratch_home(tmp_path, monkeypatch):
     """No test sees the real home, its git settings or any token."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "LANDDESK_", "SLACK_", "DISCORD_", "XDG_")):
-            monkeypatch.delenv(name)
-        elif name.lower().endswith("_proxy"):
+        if re.match(r"GIT_|LANDDESK_(?!TEST_)|SLACK_|DISCORD_|XDG_|.*_PROXY$", name.upper()):
             monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))

@@ -71,3 +71,10 @@ def test_show_has_the_whole_review_and_diff_applies(repo, landdesk):
     patch = landdesk.text("diff", "search")
     subprocess.run(["git", "apply"], input=patch, text=True, cwd=repo.path, check=True)
     assert (repo.path / "db.py").read_text() == INJECTION
+
+
+def test_show_agrees_with_the_whole_desk_about_old_work(repo, landdesk):
+    repo.branch("older", {"a.rb": "1\n"}, ago=40 * DAY)
+    repo.branch("old", {"a.rb": "2\n"}, ago=30 * DAY)
+    assert landdesk.json("show", "old")["reasons"] == landdesk.rows("--all")["old"]["reasons"]
+    assert "a.rb read only for secrets" in landdesk.text("show", "old")

@@ -68,9 +68,19 @@ def test_a_range_can_be_judged_and_decided_from_anywhere(repo, landdesk, monkeyp
         ("Not really sure", None),
         ("real quick, why?", None),
         ("real?", None),
+        ("real.py is where it is escaped", None),
+        ("Real. Users type it.", ("real", "Users type it.")),
         ("real-time data only", None),
         ("it is real", None),
     ],
 )
 def test_which_replies_are_verdicts(reply, meant):
     assert verdict_in(reply) == meant
+
+
+def test_verdicts_follow_a_repository_that_moves(repo, landdesk, tmp_path):
+    repo.branch("search", {"db.py": INJECTION})
+    landdesk.text("desk")
+    landdesk.text("verdict", "F1", "not-real")
+    moved = repo.path.rename(tmp_path / "store")
+    assert landdesk.rows("--repo", moved)["search"]["tier"] == "ready"

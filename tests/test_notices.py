@@ -126,6 +126,9 @@ def test_an_owner_is_mentioned_once_each_time_work_comes_back(repo, channel, lan
     assert "cc UBEN (search)" in shop.news()[0]
     repo.branch("search", {"save.py": SWALLOWED}, author="Ben")
     assert "UBEN" not in shop.news()[0]
+    for command in ("mute", "unmute"):
+        landdesk.text(command, "search")
+        assert shop.news() == []
     for finding in ("F1", "F2"):
         landdesk.text("reply", finding, "on purpose")
     assert shop.news() == []

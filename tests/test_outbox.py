@@ -23,11 +23,13 @@ def outbox(tmp_path):
 
 
 @pytest.fixture
-def drain(outbox, surface):
-    async def send(until=lambda: not outbox.busy_lanes("slack")):
+def drain(slack, outbox, surface):
+    channels = [slack.channel, slack.unjoined_channel]
+
+    async def send(still_busy=()):
         surface.pace = 0
-        sending = asyncio.create_task(Sender(surface, outbox, lambda finding: None).run())
-        await eventually(until)
+        sending = asyncio.create_task(Sender(surface, outbox, channels, lambda finding: None).run())
+        await eventually(lambda: outbox.busy_lanes("slack", channels) == list(still_busy))
         sending.cancel()
 
     return send
@@ -87,5 +89,6 @@ async def test_a_channel_that_refuses_keeps_its_message_and_holds_up_no_other(
 ):
     outbox.put("stuck", Address("slack", slack.unjoined_channel), sentence("later"))
     outbox.put("notice", channel, sentence("one"))
-    await drain(lambda: outbox.busy_lanes("slack") == [slack.unjoined_channel])
+    outbox.put("unconfigured", Address("slack", slack.other_channel), sentence("never"))
+    await drain(still_busy=[slack.unjoined_channel])
     assert texts(slack) == ["one"]

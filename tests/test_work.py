@@ -119,3 +119,62 @@ def test_a_lint_bot_does_not_become_the_owner(repo, landdesk):
     repo.branch("work", {"a": "1\n"}, author="Ben")
     repo.branch("work", {"a": "2\n"}, author="pre-commit-ci[bot]")
     assert landdesk.rows()["work"]["owner"] == "Ben"
+
+
+@pytest.mark.parametrize("amended", [True, False])
+def test_a_copy_checked_out_for_review_does_not_bring_landed_work_back(
+    repo, landdesk, tmp_path, amended
+):
+    repo.branch("feat", {"cart.py": numbered(l3="first")})
+    clone = repo.clone(tmp_path / "clone")
+    clone.git("branch", "feat", "origin/feat")
+    assert set(landdesk.rows("--repo", clone.path)) == {"feat"}
+    if amended:
+        repo.git("branch", "-D", "feat")
+    head = repo.branch("feat", {"cart.py": numbered(l3="second")})
+    clone.git("fetch")
+    assert landdesk.rows("--repo", clone.path)["feat"]["head"] == head
+    repo.squash("feat")
+    repo.git("branch", "-D", "feat")
+    clone.git("fetch", "--prune")
+    assert landdesk.rows("--repo", clone.path) == {}
+    clone.branch("feat", {"mine": "1\n"})
+    assert set(landdesk.rows("--repo", clone.path)) == {"feat"}
+
+
+def test_a_child_stays_a_child_when_its_parent_is_amended(repo, landdesk):
+    old = repo.branch("parent", {"cart.py": numbered(l3="a"), "db.py": INJECTION})
+    repo.branch("child", {"a": "1\n"}, start="parent")
+    assert list(landdesk.rows()) == ["parent", "child"]
+    repo.git("checkout", "-q", "parent")
+    (repo.path / "cart.py").write_text(numbered(l3="b"))
+    repo.git("rm", "-q", "db.py")
+    repo.git("commit", "-qa", "--amend", "--no-edit")
+    parent, child = landdesk.rows().values()
+    assert (parent["tier"], child["tier"], child["lines"]) == ("ready", "author", 1)
+    assert f"parent was rewritten: git rebase --onto parent {old[:9]}" in child["reasons"]
+    assert landdesk.findings() == []
+
+
+def test_a_conflict_in_landed_commits_gets_the_rebase_that_avoids_it(repo, landdesk):
+    landed = repo.branch("work", {"cart.py": numbered(l3="a")})
+    repo.squash("work")
+    repo.commit({"cart.py": numbered(l3="later")})
+    repo.branch("work", {"a": "1\n"})
+    assert f"git rebase --onto main {landed[:9]}" in landdesk.text("forecast")
+
+
+def test_a_base_with_an_unusual_name_is_found_from_a_feature_branch(repo, landdesk):
+    repo.branch("feature", {"a": "1\n"})
+    repo.git("branch", "-m", "main", "mainline")
+    repo.git("checkout", "-q", "feature")
+    assert landdesk.rows()["feature"]["base"] == "mainline"
+
+
+def test_in_a_worktree_head_is_its_own_and_a_new_file_is_an_edit(repo, landdesk, tmp_path):
+    repo.branch("search", {"db.py": INJECTION})
+    repo.git("worktree", "add", "-q", tmp_path / "tree", "search")
+    for what in ("HEAD", "main..HEAD"):
+        assert landdesk.json("judge", what, "--repo", tmp_path / "tree")["findings"]
+    (tmp_path / "tree/new.py").touch()
+    assert "still working: uncommitted edits" in landdesk.rows()["search"]["reasons"]

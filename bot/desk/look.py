@@ -57,7 +57,7 @@ class Look:
                     collisions[work.name],
                     unknown[work.name],
                     list(self.project.checks),
-                    rows[work.parent].tier if work.parent in rows else None,
+                    rows.get(work.parent),
                 )
             )
         return sorted(rows.values(), key=position)

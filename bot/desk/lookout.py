@@ -1,5 +1,6 @@
 """Keeps one project in view: surveys it, reads what has settled, and forecasts."""
 
+import math
 import threading
 import time
 from collections.abc import Collection, Sequence
@@ -23,8 +24,10 @@ from bot.judge.findings import Finding, Findings
 from bot.judge.reader import Reader, Reading
 from bot.work import remotes
 from bot.work.piece import Work
-from bot.work.survey import RECENT_DAYS, Survey, Surveyor
+from bot.work.survey import RECENT, Survey, Surveyor
 
+SLOW_FETCH_SECONDS = 45
+_SLOW_FETCH = "A fetch is taking long, so remote branches may be behind."
 _NO_FORECAST = Forecast((), (), ())
 
 
@@ -50,6 +53,7 @@ class Lookout:
         self._still_since: dict[tuple[str, str], float] | None = None
         self._last_forecast: tuple[object, Forecast] = (None, _NO_FORECAST)
         self._fetch_problems: list[str] = []
+        self._fetching_since = math.inf
 
     @property
     def id(self) -> int:
@@ -74,7 +78,11 @@ class Lookout:
         return bool(tracked) or any(file.startswith(f"{path}/") for file in changed)
 
     def fetch(self) -> None:
-        self._fetch_problems = remotes.fetch_all(self._journal, self.project, self.repository)
+        self._fetching_since = time.time()
+        try:
+            self._fetch_problems = remotes.fetch_all(self._journal, self.project, self.repository)
+        finally:
+            self._fetching_since = math.inf
 
     def look(
         self,
@@ -90,7 +98,7 @@ class Lookout:
             now = time.time()
             readings = opened.reader.readings()
             flagged = {finding.work for finding in self._findings.in_states(opened.id, "present")}
-            since = 0 if everything else now - RECENT_DAYS * 86400
+            since = 0 if everything else now - RECENT
             survey = opened.surveyor.survey(since, flagged.union(include), readings)
             works = [replace(w, recent=True) if w.name in include else w for w in survey.works]
             opened.reader.close(
@@ -106,7 +114,8 @@ class Lookout:
                 findings=self._findings.in_states(opened.id, "present"),
                 forecast=self._forecast(survey, shown) if forecasts else _NO_FORECAST,
                 older=survey.passed_over.union(work.name for work in works if not work.recent),
-                problems=self._fetch_problems,
+                problems=self._fetch_problems
+                or [_SLOW_FETCH] * (now - self._fetching_since > SLOW_FETCH_SECONDS),
             )
 
     def read_range(self, start: str, end: str) -> tuple[list[Finding], list[Unread]]:
@@ -132,7 +141,9 @@ class Lookout:
         with self._opening:
             if self._opened is None or not self._opened.repository.intact:
                 repository = Repository(Path(self.project.repo))
-                number = project_id(self._journal, repository.git_dir, self.project.name)
+                number = project_id(
+                    self._journal, repository.git_dir, self.project.name, repository.commit
+                )
                 self._opened = _Opened(
                     repository,
                     number,
@@ -146,7 +157,7 @@ class Lookout:
         before = self._still_since
         self._still_since = {}
         for work in works:
-            by_date = before is None or work.moved_at < now - RECENT_DAYS * 86400
+            by_date = before is None or work.moved_at < now - RECENT
             first_guess = min(work.moved_at, now) if by_date else now
             state = (work.name, work.head)
             self._still_since[state] = (before or {}).get(state, first_guess)

@@ -38,7 +38,7 @@ class WorkFacts:
     collisions: Sequence[Collision] = ()
     unknown: Sequence[Unknown] = ()
     checks: Sequence[str] = ()
-    parent_tier: Tier | None = None
+    parent: "Row | None" = None
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,21 @@ def place(facts: WorkFacts) -> Row:
     return Row(facts, reasons[0].tier, tuple(reasons))
 
 
-def position(row: Row) -> tuple[Tier, int, int, str]:
-    """Smallest first within a tier, and then the longest wait."""
-    return row.tier, row.work.lines, row.work.moved_at, row.work.name
+def position(row: Row) -> list[tuple[Tier, int, int, str]]:
+    """Smallest first within a tier, then the longest wait, but never above its parent."""
+    own = [(row.tier, row.work.lines, row.work.moved_at, row.work.name)]
+    return max(own, position(row.facts.parent) + own) if row.facts.parent else own
 
 
 def where(paths: Sequence[str], most: int = 2) -> str:
     return listed(paths, most) or "a moved folder"
+
+
+def catching_up(work: Work) -> str:
+    if not work.shed:
+        return f"Merge or rebase on {work.target.name}."
+    cause = f"{work.parent} was rewritten" if work.parent else "Its first commits have landed"
+    return f"{cause}: {work.rebase_command}"
 
 
 def _findings(facts: WorkFacts) -> Iterator[Reason]:
@@ -81,6 +89,9 @@ def _findings(facts: WorkFacts) -> Iterator[Reason]:
         if findings:
             named = listed([f"{f.id} ({f.asked.title})" for f in findings], 1)
             yield Reason(tier, wording.format(named), findings=tuple(findings))
+    if accepted := [f for f in facts.findings if f.verdict == "real" and not f.is_open]:
+        named = listed([f"{f.id} ({f.asked.title})" for f in accepted], 1)
+        yield Reason(Tier.READY, f"accepted {named}", is_note=True)
     if any(finding.is_open for finding in facts.withheld):
         yield Reason(Tier.YOU, "needs a member's review")
 
@@ -98,7 +109,7 @@ def _collisions(facts: WorkFacts) -> Iterator[Reason]:
         return f"{rivals(collisions)} in {where(sorted(paths), 1)}"
 
     if found := [c for c in real if c.with_base]:
-        fix = f"Merge or rebase on {facts.work.target.name}."
+        fix = catching_up(facts.work)
         yield Reason(Tier.AUTHOR, f"⇄ conflicts with {against(found)}", fix, (), tuple(found))
     if found := [c for c in real if not c.with_base and c.gives_way == name]:
         text = f"⇄ collides with {against(found)}; this one should give way"
@@ -141,9 +152,11 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
 
 def _stack(facts: WorkFacts) -> Iterator[Reason]:
     # Landing it would land its parent too.
-    if facts.parent_tier is not None:
-        waits = ", which is not ready" if facts.parent_tier else ""
-        yield Reason(facts.parent_tier, f"after {facts.work.parent}{waits}")
+    if facts.parent and facts.work.shed:
+        yield Reason(Tier.AUTHOR, catching_up(facts.work))
+    elif facts.parent:
+        waits = ", which is not ready" if facts.parent.tier else ""
+        yield Reason(facts.parent.tier, f"after {facts.work.parent}{waits}")
 
 
 _RULES: tuple[Callable[[WorkFacts], Iterator[Reason]], ...] = (

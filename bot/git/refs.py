@@ -1,10 +1,12 @@
 """Branches and worktrees, as git lists them."""
 
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.git.program import Git, GitError
+from bot.git.program import Git, GitError, decoded
 
 FETCHED = "refs/landdesk/remotes/"
 TRACKING = "refs/remotes/"
@@ -48,8 +50,25 @@ def list_worktrees(git: Git) -> list[Worktree]:
     return found
 
 
-def has_uncommitted_edits(worktree: Path) -> bool:
-    return bool(Git(worktree).raw("status", "--porcelain", "-uno", "--ignore-submodules"))
+def has_uncommitted_edits(worktree: Path, since: float) -> bool:
+    """A new file counts only in a linked worktree, if written since then. Others are clutter."""
+    untracked = "-uno" if (worktree / ".git").is_dir() else "-unormal"
+    status = Git(worktree).raw("status", "--porcelain", "-z", untracked, "--ignore-submodules")
+    for entry in status.split(b"\0")[:-1]:
+        with suppress(FileNotFoundError):
+            if (
+                entry[:2] != b"??"
+                or (worktree / os.fsdecode(entry[3:])).lstat().st_mtime > since + 1
+            ):
+                return True
+    return False
+
+
+def first_branch(git: Git) -> str:
+    """The local branch that the repository began with, if its reflog goes back that far."""
+    beginnings = ("--grep-reflog=^commit (initial)", "--grep-reflog=^clone: ")
+    found = git.run("log", "-g", "--branches", "--format=%gD", *beginnings).out.splitlines()
+    return decoded(found[-1]).rpartition("@{")[0].removeprefix(LOCAL) if found else ""
 
 
 def is_between_commits(worktree: Path) -> bool:

@@ -1,17 +1,23 @@
 """Which records belong to which repository, whatever a shell or a config file calls it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from bot.journal.database import Journal
 
 
-def project_id(journal: Journal, git_dir: Path, name: str) -> int:
-    """A repository that moved keeps its records if it keeps its name."""
+def project_id(journal: Journal, git_dir: Path, name: str, holds: Callable[[str], object]) -> int:
+    """A repository that moved is known by its name, or by the commit of its latest finding."""
     with journal.transaction():
         known = journal.run("SELECT id FROM projects WHERE git_dir = ?", str(git_dir)) or [
             row
-            for row in journal.run("SELECT * FROM projects WHERE name = ?", name)
+            for row in journal.run(
+                "SELECT *, (SELECT head FROM findings WHERE project = projects.id"
+                " ORDER BY number DESC) AS head FROM projects ORDER BY name != ?",
+                name,
+            )
             if not Path(row["git_dir"]).exists()
+            and (row["name"] == name or (row["head"] and holds(row["head"])))
         ]
         number: int = journal.run(
             "INSERT INTO projects VALUES (?1, ?2, ?3) ON CONFLICT (id)"

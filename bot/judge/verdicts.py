@@ -14,7 +14,7 @@ REACTION = "reaction"
 _IN_WORDS = re.compile(
     r"""[*_`"“]*(?P<negated>not[\s_-]+)?real[*_`"”]*
     (?: \s* $
-      | \s* (?: [.!,:;…–—(]+ | -+(?=\s|$) | (?<=\s)-+ | \n ) (?P<after_mark>.*)
+      | \s* (?: [!,:;…–—(][.!]* | \.+(?!\w) | -+(?=\s|$) | (?<=\s)-+ | \n ) (?P<after_mark>.*)
       | \s+ because\b (?P<after_because>.*\w.*) )""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )

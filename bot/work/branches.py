@@ -133,7 +133,10 @@ def _base_name(
     main_head = repository.git.run(f"--git-dir={repository.git_dir}", "symbolic-ref", "-q", "HEAD")
     checked_out = main_head.out.decode(errors="replace").strip().removeprefix(LOCAL)
     usual = [settings.get("init.defaultbranch", ""), *_USUAL_BASES]
-    for name in (checked_out if checked_out in usual else "", *usual, checked_out):
+    for name in (checked_out if checked_out in usual else "", *usual):
+        if name in copies:
+            return name
+    for name in (refs.first_branch(repository.git), checked_out):
         if name in copies:
             return name
     raise BadInput(f"Cannot tell the base branch of {repository.folder}. Set base in the config.")

@@ -31,6 +31,8 @@ class Work:
     """What it is sized and judged against."""
     files: tuple[ChangedFile, ...] = ()
     parent: str = ""
+    shed: str = ""
+    """The last commit that it should lose, because it landed as a copy or its parent rewrote it."""
     aliases: tuple[str, ...] = ()
     landed_commits: frozenset[str] = frozenset()
     pushed: bool = False
@@ -74,6 +76,11 @@ class Work:
         if self.dirty:
             return "uncommitted edits"
         return "last commit is WIP" if _IN_PROGRESS.match(self.commits[0].subject) else ""
+
+    @property
+    def rebase_command(self) -> str:
+        """A plain rebase would replay the commits it should shed, and conflict on them."""
+        return self.shed and f"git rebase --onto {self.parent or self.target.name} {self.shed[:9]}"
 
     @property
     def draft(self) -> bool:

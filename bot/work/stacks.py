@@ -1,6 +1,5 @@
 """Which piece of work another one is built on."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from bot.git import refs
@@ -13,12 +12,10 @@ def find_parents(
     git: Git, tips: Sequence[Tip], ahead: Mapping[str, Commit]
 ) -> dict[str, tuple[Tip, str]]:
     """For each stacked piece by name: its parent, and the parent's commit that it starts from."""
-    holders = Counter(commit for tip in tips for commit in tip.own)
-    sharing = [tip for tip in tips if any(holders[commit] > 1 for commit in tip.own)]
-    made_on = _first_holders(git, sharing) | {tip.head: tip for tip in sharing}
+    made_on = _first_holders(git, tips, ahead) | {tip.head: tip for tip in tips}
     newest_first = {commit: place for place, commit in enumerate(ahead)}
     parents: dict[str, tuple[Tip, str]] = {}
-    for tip in sharing:
+    for tip in tips:
         for commit in sorted(tip.own & made_on.keys(), key=newest_first.__getitem__):
             parent = made_on[commit]
             above = tip.head in parent.own or _rests_on(parent, tip, parents)
@@ -28,12 +25,26 @@ def find_parents(
     return parents
 
 
-def _first_holders(git: Git, tips: Sequence[Tip]) -> dict[str, Tip]:
-    """Once a parent moves on, only reflogs tell whose the shared commits are."""
-    by_ref = {copy.ref: tip for tip in tips for copy in tip.copies if copy.ref}
+def _first_holders(git: Git, tips: Sequence[Tip], ahead: Mapping[str, Commit]) -> dict[str, Tip]:
+    """Once a parent moves on or is rewritten, only reflogs tell whose the shared commits are."""
+
+    def origin(commit: str) -> tuple[str, int]:
+        """What an amend or a rebase leaves unchanged."""
+        return ahead[commit].email, ahead[commit].authored_at
+
+    holders: dict[tuple[str, int], set[str]] = {}
+    for tip in tips:
+        for commit in tip.own:
+            holders.setdefault(origin(commit), set()).add(tip.name)
+    sharing = {name for names in holders.values() if len(names) > 1 for name in names}
+    by_ref = {c.ref: tip for tip in tips if tip.name in sharing for c in tip.copies if c.ref}
     first: dict[str, Tip] = {}
     for ref, commit in refs.arrivals(git, by_ref) if by_ref else ():
-        if ref in by_ref and commit in by_ref[ref].own:
+        if (
+            ref in by_ref
+            and commit in ahead
+            and by_ref[ref].name in holders.get(origin(commit), ())
+        ):
             first.setdefault(commit, by_ref[ref])
     return first
 

@@ -18,9 +18,11 @@ from bot.work.landed import landed_up_to
 from bot.work.piece import ChangedFile, Work
 from bot.work.remotes import Remote, read_remotes, remote_urls
 from bot.work.stacks import find_parents
+from bot.work.superseded import without_superseded
 from bot.work.tips import Tip, choose_tips
 
 RECENT_DAYS = 14
+RECENT = RECENT_DAYS * 86400
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class Surveyor:
         urls = remote_urls(self._project, settings)
         remotes = read_remotes(self._journal, self._repository, urls, listed)
         branches = sort_branches(self._project, self._repository, settings, listed, remotes)
+        branches = without_superseded(self._journal, self._repository, branches, since)
         recent = {
             branch.name
             for branch in branches.candidates
@@ -125,8 +128,10 @@ class Surveyor:
             tip.own & history.reachable(graph.commits, landed) if landed else frozenset()
         )
         start, parent, inherited = landed or fork, "", landed_commits
+        shed = landed or ""
         if stacked and fork and stacked[1] not in landed_commits:
             parent, start = stacked[0].name, stacked[1]
+            shed = "" if start in stacked[0].own else start
             below = history.reachable(graph.commits, start)
             inherited = tip.own & below
             if fork not in below:
@@ -137,6 +142,7 @@ class Surveyor:
         return Work(
             *(tip.name, tip.head, tip.target, commits, fork, start),
             parent=parent,
+            shed=shed,
             aliases=tip.aliases,
             landed_commits=landed_commits,
             pushed=any(copy.remote and copy.head == tip.head for copy in tip.copies),
@@ -205,8 +211,7 @@ def _as_it_stands(work: Work, tip: Tip, remotes: Sequence[Remote], recent: bool)
     )
     work = replace(work, worktree=worktree, recent=recent, link=next(links, ""))
     try:
-        return replace(
-            work, dirty=bool(worktree and recent and refs.has_uncommitted_edits(worktree))
-        )
+        edited = worktree and recent and refs.has_uncommitted_edits(worktree, work.moved_at)
+        return replace(work, dirty=bool(edited))
     except GitError as error:
         return replace(work, problem=f"its worktree cannot be read: {error}")

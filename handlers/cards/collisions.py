@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bot.desk.look import Look
-from bot.desk.tiers import where
+from bot.desk.tiers import catching_up, where
 from bot.forecast.collisions import Collision
 from bot.forecast.warnings import groups
 from bot.wording import counted, listed
@@ -78,16 +78,19 @@ def _advice(group: Sequence[Collision], look: Look) -> Iterator[str]:
     for collision in group:
         if not collision.with_base:
             rivals[collision.gives_way].append(collision.other_than(collision.gives_way))
-    if behind := [collision for collision in group if collision.with_base]:
-        names = listed([collision.a for collision in behind], _MOST_NAMED)
-        yield f"{names} should merge or rebase on {behind[0].b}."
     works = {work.name: work for work in look.works}
+    behind = [collision for collision in group if collision.with_base]
+    shedding = [works[c.a] for c in behind if c.a in works and works[c.a].shed]
+    if plain := [c.a for c in behind if works.get(c.a) not in shedding]:
+        yield f"{listed(plain, _MOST_NAMED)} should merge or rebase on {behind[0].b}."
+    for stale in shedding[:_MOST_NAMED]:
+        yield f"{stale.name} should rebase. {catching_up(stale)}"
     for name, others in list(rivals.items())[:_MOST_NAMED]:
         work = works.get(name)
         if work and work.parent in others:
-            why = "its parent has moved on"
+            why = "being built on it"
         else:
-            why = "it is unfinished" if work and work.unfinished else "it is newer"
-        yield f"{name} should give way to {listed(others)}: {why}."
+            why = "being unfinished" if work and work.unfinished else "being newer"
+        yield f"{name} should give way to {listed(others)}, {why}: land second and resolve it."
     if len(rivals) > _MOST_NAMED:
         yield f"{counted(len(rivals) - _MOST_NAMED, 'other')} should give way too."

@@ -14,6 +14,7 @@ from handlers.cards.findings import verdict_buttons
 HEADINGS = {Tier.READY: "Ready", Tier.YOU: "Waits on you", Tier.AUTHOR: "Waits on its author"}
 _WIDEST_COLUMN = 36
 _MOST_REASONS = 3
+_SEE_OLDER = "desk --all adds any that have not landed."
 
 Placed = tuple[Look, Row]
 
@@ -34,7 +35,7 @@ def desk_card(looks: Sequence[Look], rows: Sequence[Placed], problems: Sequence[
         )
     if older := sum(len(look.older) for look in looks):
         count = counted(older, "branch has", "branches have")
-        lines.append(line(dim(f"{count} not moved in {RECENT_DAYS} days: desk --all")))
+        lines.append(line(dim(f"{count} not moved in {RECENT_DAYS} days. {_SEE_OLDER}")))
     return Card(f"Desk · {projects} · {tally([row for _, row in rows])}", tuple(lines))
 
 
@@ -55,7 +56,9 @@ def problem_lines(problems: Sequence[str]) -> list[Line]:
 
 
 def size(work: Work) -> str:
-    return f"+{work.added:,} −{work.removed:,}" if work.files else "size unknown"
+    if work.lines:
+        return f"+{work.added:,} −{work.removed:,}"
+    return counted(len(work.files), "file") if work.files else "size unknown"
 
 
 def tier_lines(

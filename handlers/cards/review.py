@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from bot.desk.look import Look
-from bot.desk.tiers import Row, where
+from bot.desk.tiers import Row, catching_up, where
 from bot.forecast.collisions import Collision
+from bot.judge.rules.languages import language_of
 from bot.wording import clipped, counted, duration, listed
+from bot.work.piece import Work
 from handlers.cards.card import Button, Card, Line, Span, code, dim, heading, item, line, strong
 from handlers.cards.desk import HEADINGS, size
 from handlers.cards.findings import finding_items, unread_lines
@@ -65,7 +67,9 @@ def _findings(row: Row) -> Iterator[Line]:
     elif facts.reading.unread:
         yield from unread_lines(facts.reading.unread[:_MOST_LISTED])
     elif not facts.findings and not facts.withheld:
-        yield line(strong("Findings"), ": none from the rules")
+        other = [file.path for file in row.work.files if not language_of(file.path, "")]
+        only = f"; {listed(other, 2)} read only for secrets" if other else ""
+        yield line(strong("Findings"), ": none from the rules", dim(only))
 
 
 def _collisions(row: Row) -> Iterator[Line]:
@@ -78,21 +82,22 @@ def _collisions(row: Row) -> Iterator[Line]:
     yield heading("Collisions")
     for collision in collisions[:_MOST_LISTED]:
         other = collision.other_than(name)
-        yield item(f"⇄ {other} in {where(collision.paths)}", dim(f" · {_outcome(collision, name)}"))
+        outcome = _outcome(collision, row.work)
+        yield item(f"⇄ {other} in {where(collision.paths)}", dim(f" · {outcome}"))
     if collisions[_MOST_LISTED:]:
         yield item(dim(f"and {len(collisions) - _MOST_LISTED:,} more"))
     for doubt in row.facts.unknown[:_MOST_LISTED]:
         yield item(f"⚠ unknown with {doubt.b if doubt.a == name else doubt.a}: {doubt.reason}")
 
 
-def _outcome(collision: Collision, name: str) -> str:
+def _outcome(collision: Collision, work: Work) -> str:
     if collision.only_generated:
         return "generated files only"
     if collision.inherited:
         return "comes from a parent branch"
     if collision.with_base:
-        return "merge or rebase"
-    return "this one should give way" if collision.gives_way == name else "that one should give way"
+        return catching_up(work)
+    return f"{'this' if collision.gives_way == work.name else 'that'} one should give way"
 
 
 def _checks(row: Row) -> str:

@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.config.file import default_file, load, state_folder
@@ -40,10 +40,10 @@ def open_setup(
     config = load(file) if named or file.exists() else Config()
     projects = list(config.projects.values())
     if invocation.repo:
-        projects = [_project_in(Path(invocation.repo).expanduser(), config)]
+        projects = [_project_in(Path(invocation.repo).expanduser(), config, patient)]
     elif not projects or (prefers_here and not named):
         try:
-            projects = [_project_in(Path.cwd(), config)]
+            projects = [_project_in(Path.cwd(), config, patient)]
         except BadInput as problem:
             if needs_project and not projects:
                 raise BadInput(
@@ -62,8 +62,10 @@ def user_name() -> str:
         return f"user {os.getuid()}"
 
 
-def _project_in(path: Path, config: Config) -> Project:
+def _project_in(path: Path, config: Config, lasting: bool) -> Project:
+    """HEAD in a shell command is that of the worktree it names. A bot outlives worktrees."""
     repository = Repository(path)
     folders = (repository.folder, repository.main_folder, repository.git_dir)
     listed = (project for project in config.projects.values() if Path(project.repo) in folders)
-    return next(listed, None) or config.project_at(repository.main_folder)
+    project = next(listed, None) or config.project_at(repository.main_folder)
+    return project if lasting else replace(project, repo=str(repository.folder))

@@ -13,6 +13,7 @@ from handlers.cli.setup import open_setup, user_name
 from handlers.commands import registry
 from handlers.commands.caller import Caller, Seat
 from handlers.commands.declaration import FINDING, Answer, Role
+from handlers.terminal.patience import explaining_a_long_wait
 from handlers.terminal.text import render, wants_colour
 
 RUN_HELP = "Start the bot: in Slack and Discord if their tokens are set, else in this terminal"
@@ -38,7 +39,9 @@ def answer_once(invocation: Invocation) -> None:
     route = "command" if sys.stdin and sys.stdin.isatty() else "scripted"
     seats = tuple(Seat(lookout, Role.ADMIN) for lookout in setup.lookouts)
     caller = Caller(Act(Actor(user, user, "shell", route)), seats, at_the_machine=True)
-    _print(registry.run(command, arguments, caller, setup.services), invocation.json)
+    with explaining_a_long_wait():
+        answer = registry.run(command, arguments, caller, setup.services)
+    _print(answer, invocation.json)
     if command.records and not invocation.json:
         from handlers.cli.lock import is_held
 

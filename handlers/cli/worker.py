@@ -22,7 +22,7 @@ from handlers.notices.announcer import Announcer
 from handlers.notices.digest import next_due
 from handlers.notices.verdicts import follow_events
 
-_FIRST_FETCH_SECONDS = 30
+_FIRST_FETCH_SECONDS = 15
 _FOLLOW_SECONDS = 1
 
 

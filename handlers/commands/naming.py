@@ -8,6 +8,7 @@ from bot.desk.lookout import Lookout
 from bot.desk.tiers import Row
 from bot.errors import BadInput, suggestion
 from bot.wording import listed
+from bot.work.survey import RECENT
 from handlers.commands.caller import Caller
 
 
@@ -27,15 +28,19 @@ def find_work(caller: Caller, typed: str, read_now: bool = False, in_full: bool 
     if project:
         caller = caller.within(project)
 
-    def look_for(name: str, among: Caller) -> list[Look]:
+    def look_for(name: str, among: Caller, everything: bool = False) -> list[Look]:
         return among.looks(
             lambda lookout: lookout.look(
-                include=[name], read_now=[name] * read_now, reads=in_full, forecasts=in_full
+                everything, [name], [name] * read_now, in_full and not everything, in_full
             )
         )[0]
 
     looks = look_for(name, caller)
-    matches = [(look, found) for look in looks if (found := _closest(name, _names(look)))]
+    matches = [
+        (look, found)
+        for look in looks
+        if (found := _closest(name, _names(look)) or _at_commit(caller, look, name))
+    ]
     if len(matches) > 1:
         choices = listed([f"{look.project.name}:{found}" for look, found in matches], 10)
         raise BadInput(f"Say which one: {choices}.")
@@ -49,10 +54,21 @@ def find_work(caller: Caller, typed: str, read_now: bool = False, in_full: bool 
     caller = caller.within(look.project.name)
     if found != name:
         (look,) = look_for(found, caller)
+    # Old work is compared with other old work, as on desk --all.
+    if in_full and any(w.name == found and look.at - w.moved_at > RECENT for w in look.works):
+        (look,) = look_for(found, caller, everything=True)
     row = next((row for row in look.rows if found in (row.work.name, *row.work.aliases)), None)
     if row is None:
         raise NoSuchWork(f"{found} has nothing left to land on {look.base}.")
     return Named(caller.one_seat().lookout, look, row)
+
+
+def _at_commit(caller: Caller, look: Look, revision: str) -> str | None:
+    """Such as HEAD. Not in chat, where it would tell readers which commits exist."""
+    if not caller.at_the_machine:
+        return None
+    commit = caller.within(look.project.name).one_seat().lookout.repository.commit(revision)
+    return next((work.name for work in look.works if work.head == commit), None)
 
 
 def _names(look: Look) -> dict[str, str]:

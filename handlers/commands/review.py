@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.errors import LanddeskError
 from bot.judge.findings import Findings, number_in
 from bot.wording import counted
-from handlers.cards.card import Attachment, Card, line
+from handlers.cards.card import Attachment, Card, dim, line
 from handlers.cards.desk import size
 from handlers.cards.findings import finding_card
 from handlers.cards.review import review_card
@@ -29,10 +29,15 @@ def show(caller: Caller, findings: Findings, work: str) -> Answer:
     try:
         lookout, look, row = find_work(caller, work, in_full=True)
     except NoSuchWork:
-        if number_in(work) is None:
+        if number_in(work) is None or work.isdigit():
             raise
         finding, project = caller.finding(findings, work)
         card = finding_card(finding, project, own_message=False)
+        if not caller.at_the_machine:
+            hint = (
+                f"Reactions and replies do not count on this copy. Type reply {finding.id} WORDS."
+            )
+            card = replace(card, lines=(*card.lines, line(dim(hint))))
         return Answer(card, {"findings": [finding_data(finding)]})
     request = lookout.request_behind(row.work)
     data = row_data(look, row) | {

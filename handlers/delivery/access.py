@@ -24,6 +24,7 @@ class Access:
         return {id for p in projects for id in (*p.members, *p.admins) if surface_of(id) == surface}
 
     def admit(self, inbound: Inbound, identity: Identity, route: str) -> tuple[Caller, Address]:
+        route = "scripted" if inbound.scripted else route
         ids = {inbound.user, *identity.groups}
         at_the_machine = inbound.surface == TERMINAL
         roles = {

@@ -34,7 +34,8 @@ class Link:
         outbox = Outbox(journal)
         self._intake = Intake(surface, journal, access, services, self._handled)
         self._catch_up = CatchUp(surface, self._intake, outbox, services.findings)
-        self.sender = Sender(surface, outbox, self._catch_up.on)
+        channels = [c for one in access.lookouts for c in one.project.channels(surface.name)]
+        self.sender = Sender(surface, outbox, channels, self._catch_up.on)
 
     async def receive(self, inbound: Inbound) -> None:
         await self._intake.receive(inbound)

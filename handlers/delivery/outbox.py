@@ -64,10 +64,12 @@ class Outbox:
         )
         return [row["finding"] for row in rows]
 
-    def busy_lanes(self, surface: str) -> list[str]:
-        """A lane is a channel, or for private messages, a person."""
+    def busy_lanes(self, surface: str, channels: Iterable[str]) -> list[str]:
+        """A lane is a channel or a person. Notices for other channels than these stay waiting."""
         rows = self._journal.run(
-            "SELECT DISTINCT lane FROM outbox WHERE surface = ? AND state = 'waiting'", surface
+            "SELECT DISTINCT lane FROM outbox WHERE surface = ? AND state = 'waiting'"
+            " AND (reply OR lane IN (SELECT value FROM json_each(?)))",
+            *(surface, json.dumps(list(channels))),
         )
         return [row["lane"] for row in rows]
 

@@ -5,7 +5,7 @@ import logging
 import time
 from asyncio import to_thread
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,10 +19,17 @@ MOST_TRIES_FOR_A_REPLY = 12
 
 
 class Sender:
-    def __init__(self, surface: Surface, outbox: Outbox, posted: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        surface: Surface,
+        outbox: Outbox,
+        channels: Sequence[str],
+        posted: Callable[[int], None],
+    ) -> None:
         """`posted` hears of each finding whose message has just appeared."""
         self._surface = surface
         self._outbox = outbox
+        self._channels = channels
         self._posted = posted
         self._cue = asyncio.Event()
         self._failures: Counter[int] = Counter()
@@ -36,7 +43,8 @@ class Sender:
         async with asyncio.TaskGroup() as lanes:
             while True:
                 self._cue.clear()
-                for lane in await to_thread(self._outbox.busy_lanes, self._surface.name):
+                busy = await to_thread(self._outbox.busy_lanes, self._surface.name, self._channels)
+                for lane in busy:
                     if lane not in cues:
                         cues[lane] = asyncio.Event()
                         lanes.create_task(self._work(lane, cues[lane]))

@@ -33,6 +33,8 @@ class Inbound:
     mentioned: bool = False
     token: str = ""
     """What the surface needs to answer a command or button privately."""
+    scripted: bool = False
+    """It came from a pipe, so a program may have written it."""
     written_at: float | None = None
     """Set on a message found by catching up."""
 

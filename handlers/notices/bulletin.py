@@ -61,13 +61,20 @@ class Bulletin:
         summarised |= {finding_name(finding): [] for finding in findings}
         summarised |= {warning_name(alert): alert.works for alert in warnings}
 
-        needs = self._needs(look)
-        untold = [need for need in needs if need.work not in (told or {}).get("owners", ())]
+        # An owner stays told through a mute or a rename, until the work no longer needs them.
+        mentioned: dict[str, str] = (told or {}).get("owners", {})
+        heads = {row.work.name: row.work.head for row in look.rows}
+        owners_told = {
+            need.work: heads[need.work]
+            for need in self._needs(look, Muted({}))
+            if need.work in mentioned or heads[need.work] in mentioned.values()
+        }
+        untold = [need for need in self._needs(look, self.muted) if need.work not in owners_told]
         for notice in _with_mentions(notices, untold, look):
             key = self.to.key(notice.name)
             outbox.put(key, self.to.address, notice.card, finding=notice.finding)
             summarised.pop(notice.name, None)
-        owners_told = sorted(need.work for need in needs)
+        owners_told |= {need.work: heads[need.work] for need in untold}
         self.journal.set_mark(mark, {"summarised": summarised, "owners": owners_told})
 
     def _revisions(
@@ -106,9 +113,9 @@ class Bulletin:
             and not (self.to.beside_public and _as_seen(alert, look.for_public, False) == alert)
         )
 
-    def _needs(self, look: Look) -> list[owners.Need]:
+    def _needs(self, look: Look, muted: Muted) -> list[owners.Need]:
         def within(view: Look) -> list[owners.Need]:
-            return list(owners.needs(view, self.muted, self.people, self.to.surface, ["now"]))
+            return list(owners.needs(view, muted, self.people, self.to.surface, ["now"]))
 
         if look.project.notices.owner != "now":
             return []

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Collection
 from dataclasses import replace
 
-from handlers.cards.card import Attachment, Card, dim, line, sentence
+from handlers.cards.card import Attachment, Card, dim, line
 from handlers.delivery.surface import Activity, Address, Identity, Impossible, Listener, Refused
 from handlers.slack import blocks, events
 from handlers.slack.api import SLACK_API_URL, Json, WebApi
@@ -120,7 +120,7 @@ class SlackSurface:
             await self._api.upload(channel, thread or message, attachment.name, _bytes(attachment))
             self._just_uploaded.append((channel, message, hash(attachment)))
             if to.user:
-                await self._point_to_direct_messages(to)
+                await self._point_to_direct_messages(to, card)
         if card.invites_verdict:
             for name in events.VERDICT_REACTIONS:
                 await self._api.call(
@@ -192,10 +192,11 @@ class SlackSurface:
         )
         return any(message.get("reply_count") for message in page.get("messages", ()))
 
-    async def _point_to_direct_messages(self, to: Address) -> None:
-        note = sentence("The answer comes with a file, so it is in your direct messages.")
+    async def _point_to_direct_messages(self, to: Address, card: Card) -> None:
+        note = line(dim("The whole answer comes with a file, so it is in your direct messages."))
+        start = replace(card, lines=(note, *card.lines), attachment=None)
         try:
-            await self._whisper(to, note)
+            await self._whisper(to, blocks.fit(start, can_attach=False))
         except Exception as error:
             # The answer itself has arrived, with a notification of its own.
             log.info("Could not tell %s where the file went: %s", to.user, error)

@@ -6,6 +6,7 @@ import sys
 import uuid
 from collections.abc import Collection
 from contextlib import aclosing
+from dataclasses import replace
 from pathlib import Path
 
 from bot.config.settings import TERMINAL
@@ -14,6 +15,7 @@ from handlers.cards.card import Card, dim, sentence
 from handlers.commands.parsing import check_length
 from handlers.delivery.surface import Activity, Address, Identity, Inbound, Listener
 from handlers.terminal.keyboard import Suggest, piped_lines, typed_lines
+from handlers.terminal.patience import explaining_a_long_wait
 from handlers.terminal.text import render, wants_colour
 
 _GOODBYES = ("exit", "quit", "/exit", "/quit")
@@ -87,10 +89,10 @@ class TerminalSurface:
             return self._print(sentence(str(error)))
         key = self._awaited = uuid.uuid4().hex
         self._answered.clear()
-        await listener.receive(
-            Inbound(self.name, key, "command", self._user, TERMINAL, typed, token=key)
-        )
-        await self._answered.wait()
+        inbound = Inbound(self.name, key, "command", self._user, TERMINAL, typed, token=key)
+        await listener.receive(replace(inbound, scripted=not sys.stdin.isatty()))
+        with explaining_a_long_wait():
+            await self._answered.wait()
         return None
 
     def _print(self, card: Card) -> None:

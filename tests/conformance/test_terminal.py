@@ -11,8 +11,9 @@ from tests.repos import INJECTION
 async def test_completion_history_and_ctrl_c(team, chat):
     team.make_conflict()
     await team.start()
+    await team.hears("collide in cart.py")
     await chat.press("show new-\t")
-    await eventually(lambda: "checkout" in chat.raw.rpartition("land>")[2])
+    await eventually(lambda: "checkout" in chat.raw.rpartition("show new-")[2][:200])
     await chat.press("\r")
     await team.hears("new-checkout · shop")
     await chat.press("\x03")
@@ -35,5 +36,5 @@ def test_piped_commands_are_answered_in_order_and_escapes_are_harmless(repo):
         text=True,
     )
     assert (done.returncode, done.stderr) == (0, "")
-    said = ["Clear �[2J", "The limit is 10,000", "F1 is not real", "1 ready"]
+    said = ["Clear �[2J", "The limit is 10,000", "F1 is not real, says ana (scripted)", "1 ready"]
     assert sorted(said, key=done.stdout.index) == said
