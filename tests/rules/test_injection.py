@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rules.changes import in_function, questions
+from tests.rules.changes import change, hits, in_function, questions
 
 NODE = "const cp = require('child_process');\n"
 
@@ -27,6 +27,11 @@ SQL = [
     ("ts", "prisma.$queryRawUnsafe(`SELECT * FROM t WHERE a = ${name as string}`)"),
     ("go", """db.Query(fmt.Sprintf("SELECT * FROM t WHERE a = '%s'", name))"""),
     ("go", """q := "DELETE FROM t WHERE a = " + name\ndb.ExecContext(ctx, q)"""),
+    ("go", """db.Order(c.Query("sort")).Find(&rows)"""),
+    ("py", """cur.execute(f"ATTACH DATABASE '{name}' AS other")"""),
+    ("sh", """echo "DELETE FROM t WHERE a = $1" | mysql shop"""),
+    ("sh", """sqlite3 shop.db <<< "DELETE FROM t WHERE a = $1" """),
+    ("sh", """mysql_query "DELETE FROM t WHERE a = '$1'" """),
     ("sh", """psql -c "SELECT * FROM t WHERE a = '$1'" """),
 ]
 SAFE_SQL = [
@@ -60,6 +65,8 @@ SAFE_SQL = [
     ("js", "db.query(`SELECT * FROM t WHERE a = ${db.escape(name)}`)"),
     ("js", "db.query(`SELECT * FROM t WHERE a IN (${name.map(() => '?').join(',')})`, name)"),
     ("js", "document.querySelector(`select[name=${name}]`)"),
+    ("js", "db.query(`SELECT * FROM t LIMIT ${+name}`)"),
+    ("js", "query.where(req.body.filter)"),
     ("js", "query.where({ a: name, b: 'x' })"),
     ("go", """db.Query("SELECT * FROM t WHERE a = $1", name)"""),
     ("go", """db.Query(fmt.Sprintf("SELECT * FROM t LIMIT %d", size()))"""),
@@ -79,6 +86,8 @@ SHELL = [
     ("py", """subprocess.run(["bash", "-c", f"echo {name}"])"""),
     ("py", """os.system(f"cp {shlex.quote(name)} {request.args['to']}")"""),
     ("py", """ssh.exec_command(f"rm {name}")"""),
+    ("py", """subprocess.run(f"npm view {name}", shell=IS_WINDOWS)"""),
+    ("js", "await utils.exec(`rm -f ${name}`)"),
     ("js", NODE + "cp.exec(`git checkout ${name}`, done)"),
     ("js", "const { exec } = require('node:child_process');\nexec('ls ' + name)"),
     ("js", NODE + "const run = promisify(cp.exec);\nawait run(`ls ${name}`)"),
@@ -101,6 +110,7 @@ SAFE_SHELL = [
     ("py", """subprocess.run(["git", "-c", name])"""),
     ("py", """os.system("cls" if name else "clear")"""),
     ("py", """os.system(f"kill {count}")"""),
+    ("py", """subprocess.run(["npm", name], shell=IS_WINDOWS)"""),
     ("js", NODE + "cp.execFile('git', ['checkout', name])"),
     ("js", NODE + "cp.exec(`git status`)"),
     ("js", NODE + "pattern.exec(`a ${name}`)"),
@@ -157,6 +167,7 @@ def test_a_script_is_known_by_its_first_line():
 
 def test_a_query_in_a_here_document_is_read():
     assert questions("a.sh", "mysql <<END\nDELETE FROM t WHERE a = $1;\nEND\n") == ["sql-injection"]
+    assert questions("a.sh", "mysql <<'END'\nDELETE FROM t WHERE a = $1;\nEND\n") == []
 
 
 @pytest.mark.parametrize(
@@ -171,6 +182,12 @@ def test_a_helper_in_the_same_file_is_followed(returned, expected):
 def test_a_variable_of_another_function_is_not_followed():
     code = "def a(x):\n    q = f'ls {x}'\n\ndef b():\n    q = 'ls'\n    os.system(q)\n"
     assert questions("app.py", code) == []
+
+
+def test_switching_the_shell_on_is_flagged_where_it_happens():
+    code = "subprocess.run(\n    command,\n    shell=%s,\n)\n"
+    (hit,) = hits(change("app.py", code % True, before=code % False))
+    assert (hit.question, hit.line) == ("shell-injection", 3)
 
 
 def test_release_scripts_are_asked_only_about_outside_text():
