@@ -1,9 +1,8 @@
 """The project's own checkout, which agents share with each other and with people."""
 
-import json
 import os
-from asyncio import to_thread
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from bot.config.settings import Project
@@ -16,6 +15,7 @@ from bot.runner.paths import delete, write_whole
 from bot.runner.room import Room
 from bot.runner.room_git import RoomGit, as_paths, fields
 from bot.runner.runner import Runner
+from bot.runner.threads import in_thread
 from bot.runner.workspace import explained, given_ref, mounts
 
 _STATUS = "git --no-optional-locks status --porcelain -z -uall --no-renames --ignore-submodules"
@@ -46,27 +46,27 @@ class SharedCheckout:
     @property
     def room(self) -> Room:
         try:
-            own, *protected = map(Path, json.loads(self._record.read_text()))
+            git = GitFolder.load(self._record.read_text())
         except FileNotFoundError:
             raise LanddeskError(f"The checkout is not prepared for {self._task}.") from None
-        git = GitFolder(self._repository.folder, self._repository.git_dir, own)
+        worktrees = tuple(git.worktrees_inside())
         return Room(
             git.checkout,
             self._folder / "home",
             writable=(git.common, git.own),
-            readable=(self._hooks, *protected, *mounts(self._project)),
-            hidden=tuple(git.worktrees_inside()),
+            readable=(self._hooks, *git.protected, *mounts(self._project)),
+            hidden=worktrees,
             env=git_variables(self._hooks, git.own),
-            patrol=git.sweep,
+            patrol=partial(git.patrol, worktrees),
         )
 
     async def prepare(self, start: str) -> None:
         """The checkout stays at whatever commit it is on."""
         with explained("prepare the checkout"):
-            await to_thread(self._prepare)
+            await in_thread(self._prepare)
 
     async def give(self, commit: str) -> str:
-        commit = await to_thread(given.pin, self._repository, self._task, commit)
+        commit = await in_thread(given.pin, self._repository, self._task, commit)
         return given_ref(self._task, commit)
 
     async def commit_leftovers(self, message: str, paths: Sequence[str]) -> None:
@@ -74,7 +74,7 @@ class SharedCheckout:
             return
         top = self._repository.folder
         named = {os.path.relpath(top / path, top) for path in paths}  # noqa: ASYNC240 (no I/O)
-        git = RoomGit(self._runner, await to_thread(lambda: self.room))
+        git = RoomGit(self._runner, await in_thread(lambda: self.room))
         # Only whole names count: a folder would take in other people's files.
         entries = fields(await git.script(_STATUS))
         changed = [entry[3:] for entry in entries if entry[3:] in named and entry[:2] != "AD"]
@@ -82,20 +82,21 @@ class SharedCheckout:
             await git.script(_COMMIT, message, stdin=as_paths(changed))
 
     async def collect(self) -> str:
-        return await to_thread(given.resolve, self._repository, "HEAD")
+        return await in_thread(given.resolve, self._repository, "HEAD")
 
     async def remove(self) -> bool:
         """The work is in the checkout, so the task's own folder never holds any."""
         with explained("remove the task's folder"):
-            await to_thread(delete, self._folder)
-            await to_thread(given.unpin, self._repository, self._task)
+            await in_thread(delete, self._folder)
+            await in_thread(given.unpin, self._repository, self._task)
         return True
 
     def _prepare(self) -> None:
         self._runner.containment()
-        git = GitFolder.of(self._repository)
-        if self._record.exists():
-            git.sweep()  # The bot may have died while an agent ran.
-        git.check()
+        if self._record.exists():  # The bot may have died while an agent ran.
+            earlier = GitFolder.load(self._record.read_text())
+            earlier.patrol(earlier.worktrees_inside())
+        git = GitFolder.survey(self._repository)
+        git.refuse_symlinks()
         install_hooks(self._hooks, self._task)
-        write_whole(self._record, json.dumps([git.own, *git.protect()], default=str))
+        write_whole(self._record, git.saved())

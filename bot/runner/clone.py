@@ -1,7 +1,6 @@
 """A task's own clone. The bot never runs git in it, or follows a path in it, from outside."""
 
 import json
-from asyncio import to_thread
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from bot.runner.room_git import RoomGit
 from bot.runner.runner import Runner
 from bot.runner.setting_up import run_setup, share_installs
 from bot.runner.store import Store
+from bot.runner.threads import in_thread
 from bot.runner.workspace import explained, given_ref, mounts
 
 _TIPS = """
@@ -58,22 +58,22 @@ class PrivateClone:
 
     async def prepare(self, start: str) -> None:
         with explained("prepare the task's clone"):
-            if await to_thread(exists, self._record):
+            if await in_thread(exists, self._record):
                 return
             # No agent has been here, since none starts before the record is written.
-            start, copied = await to_thread(self._create, start)
+            start, copied = await in_thread(self._create, start)
             await self._git().script('git checkout -q -f -b "landdesk/$1" "$2"', self._task, start)
             set_up = {}
             if self._project.setup:
                 await run_setup(self._runner, self._project, self.room, self._setup_home)
                 set_up = await leftovers.set_aside(self._git())
-            await to_thread(self._finish, _Prepared(start, copied, set_up))
+            await in_thread(self._finish, _Prepared(start, copied, set_up))
 
     async def give(self, commit: str) -> str:
         with explained("give the task a commit"):
             await self._prepared()
-            commit = await to_thread(given.pin, self._repository, self._task, commit)
-            await to_thread(self._store.add, commit)
+            commit = await in_thread(given.pin, self._repository, self._task, commit)
+            await in_thread(self._store.add, commit)
         ref = given_ref(self._task, commit)
         await self._git().script('git update-ref "$1" "$2"', ref, commit)
         return ref
@@ -85,15 +85,15 @@ class PrivateClone:
     async def collect(self) -> str:
         """Raises BranchInUse when a person has the branch checked out, or it has diverged."""
         prepared = await self._prepared()
-        head, pack = await importing.export(self._git(), await to_thread(self._store.given))
+        head, pack = await importing.export(self._git(), await in_thread(self._store.given))
         with explained("import the task's commits"):
-            return await to_thread(self._import, prepared, head, pack)
+            return await in_thread(self._import, prepared, head, pack)
 
     async def remove(self) -> bool:
         with explained("remove the task's clone"):
-            if await to_thread(exists, self._record) and await self._holds_work():
+            if await in_thread(exists, self._record) and await self._holds_work():
                 return False
-            await to_thread(self._delete)
+            await in_thread(self._delete)
         return True
 
     def _git(self) -> RoomGit:
@@ -120,19 +120,20 @@ class PrivateClone:
 
     async def _prepared(self) -> _Prepared:
         try:
-            return _Prepared(**json.loads(await to_thread(self._record.read_text)))
+            return _Prepared(**json.loads(await in_thread(self._record.read_text)))
         except FileNotFoundError:
             raise LanddeskError(f"{self._task} has no clone in {self._folder}.") from None
 
     def _import(self, prepared: _Prepared, head: str, pack: bytes) -> str:
-        if importing.examine(self._store, head, pack, prepared.copied):
-            self._branch.take(head, pack)
-            return self._branch.move(head, has_commits=True)
-        return self._branch.move(prepared.start, has_commits=False)
+        has_commits = importing.examine(self._store, head, pack, prepared.copied)
+        if not has_commits and not self._branch.was_made():
+            return prepared.start
+        self._branch.take(head, pack)
+        return self._branch.move(head)
 
     async def _holds_work(self) -> bool:
         prepared = await self._prepared()
-        if not await to_thread(exists, self._work):
+        if not await in_thread(exists, self._work):
             return False
         try:
             if await leftovers.exist(self._git(), prepared.set_up, prepared.copied):
@@ -140,7 +141,7 @@ class PrivateClone:
             tips = decoded(await self._git().script(_TIPS)).split()
         except GitError:
             return True  # What cannot be read may still be somebody's work.
-        return not await to_thread(self._branch.has, tips)
+        return not await in_thread(self._branch.has, tips)
 
     def _delete(self) -> None:
         # The record goes first, so that a crash leaves nothing that looks prepared.

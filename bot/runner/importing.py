@@ -45,8 +45,10 @@ def examine(store: Store, head: str, pack: bytes, copied: Collection[str]) -> bo
     with TemporaryDirectory(dir=store.folder) as quarantine:
         git = store.git(GIT_OBJECT_DIRECTORY=quarantine, GIT_ALTERNATE_OBJECT_DIRECTORIES="objects")
         checked = git.run("index-pack", "--stdin", "--strict", stdin=pack)
-        if checked.status or git.run("cat-file", "-t", head).out != b"commit\n":
+        if checked.status:
             raise LanddeskError(f"The task's commits were refused: {checked.complaint}")
+        if git.run("cat-file", "-t", head).out != b"commit\n":
+            raise LanddeskError(f"The task's commits were refused: {head[:12]} is not among them.")
         commits = git.raw("rev-list", head, "--not", "--glob=refs/given")
         if copied:
             names = ("diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "-c", "--root")
@@ -67,6 +69,9 @@ class TaskBranch:
         self._name = f"landdesk/{task}"
         self._refs = task_refs(task)
 
+    def was_made(self) -> bool:
+        return bool(self._at(self._refs + "placed"))
+
     def take(self, head: str, pack: bytes) -> None:
         """Every head that was ever imported stays reachable, however history is rewritten."""
         last = self._at(self._refs + "head")
@@ -78,13 +83,13 @@ class TaskBranch:
             updates.append(f"update {self._refs}replaced/{last[:12]} {last}")
         self._update(updates)
 
-    def move(self, head: str, has_commits: bool) -> str:
+    def move(self, head: str) -> str:
         """Returns the head of the work, which may be a person's commit on top of `head`."""
         now, placed = self._at(LOCAL + self._name), self._at(self._refs + "placed")
-        if head == placed or not (has_commits or placed):
-            return (placed and now) or head
+        if head == placed:
+            return now or head
         if now and now not in (head, placed):
-            if self._holds(now, head) and has_commits:
+            if self._holds(now, head):
                 return now
             if not self._holds(head, now):
                 raise self._in_use("has somebody else's commits", head, now)

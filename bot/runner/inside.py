@@ -1,9 +1,9 @@
 """A script that is the first thing to run in a room, and starts the program.
 
 The room's variables are applied only here. Outside, LD_PRELOAD or NODE_OPTIONS would act on the
-sandbox itself, and a key on a command line would show in `ps`. Every run pays for what this imports.
+sandbox itself, and a key on a command line would show in `ps`. Every run pays for these imports.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH103, PTH116, PTH118, PTH120, PTH123
 
 import _thread
 import marshal
@@ -37,10 +37,13 @@ def main(scratch: str) -> int:
 
 
 def _offer(file: str, text: str) -> None:
-    if not os.path.lexists(file):
+    """Whatever the room already has in that place stays."""
+    try:
         os.makedirs(os.path.dirname(file), exist_ok=True)
-        with open(file, "w") as opened:
+        with open(file, "x") as opened:
             opened.write(text)
+    except (FileExistsError, NotADirectoryError):
+        return
 
 
 def _pass_on(interrupts: int, child: int) -> None:

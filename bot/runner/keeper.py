@@ -15,7 +15,7 @@ _MOMENT = 0.002
 _MOMENTS_TO_GO_QUIETLY = 25
 
 
-def main(lifeline: int, psutil_folder: str, orders: str, argv: list[str]) -> int:
+def main(lifeline: int, psutil_folder: str, scratch: str, argv: list[str]) -> int:
     sys.path.append(psutil_folder)
     os.set_inheritable(lifeline, False)
     _adopt_orphans()
@@ -32,8 +32,12 @@ def main(lifeline: int, psutil_folder: str, orders: str, argv: list[str]) -> int
             _kill_descendants()
             break
         _reap(ended)
+    interrupted = child not in ended
     _sweep(child, ended)
-    os.unlink(orders)  # noqa: PTH108 (they may hold a model key, and the bot may be gone)
+    if interrupted:  # The bot may be gone, and the folder may hold a model key.
+        import shutil
+
+        shutil.rmtree(scratch, ignore_errors=True)
     status = os.waitstatus_to_exitcode(ended[child])
     return status if status >= 0 else 128 - status
 

@@ -27,7 +27,7 @@ class Launch:
     room: Room
     state: Path
     scratch: Path
-    """The room can read it, and write only to its `tmp`."""
+    """The room can read what is in it, and write only to its `tmp`."""
 
     @property
     def needs_proxy(self) -> bool:
@@ -38,7 +38,6 @@ class Launch:
         wanted = self.sandbox.name == "bubblewrap" and self.room.hosts
         return self.scratch / "proxy" if wanted else None
 
-    @property
     def outer_env(self) -> dict[str, str]:
         """For the sandbox's own programs. Nothing in it comes from the room."""
         scratch = str(self.scratch)
@@ -49,6 +48,9 @@ class Launch:
         room, scratch = self.room, self.scratch
         if not room.folder.is_dir():
             raise CannotStart(f"{room.folder} is not a folder.")
+        if room.patrol:
+            room.patrol()
+        os.mkfifo(scratch / "interrupts")
         for folder in (self.state, room.home, scratch / "tmp"):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         program, settings = self._find(argv[0]), mirrors.variables()
@@ -94,7 +96,7 @@ class Launch:
             "program": str(program),
             "argv": [str(program), *argv[1:]],
             "env": env,
-            "home_files": mirrors.home_files(),
+            "home_files": mirrors.home_files() | toolchains.home_files(),
             "relay": relay if self.needs_proxy else None,
         }
         (self.scratch / "orders").write_bytes(marshal.dumps(orders))
@@ -103,7 +105,7 @@ class Launch:
 
     def _layout(self, program: Path, settings_files: list[Path]) -> Layout:
         tools = [*toolchains.SYSTEM, *bubblewrap.system_settings(), *toolchains.folders()]
-        tools += [*settings_files, self.scratch]
+        tools += [*settings_files, *self.scratch.iterdir()]
         links, real = trail(program)
         own = [folder.resolve() for folder in self.room.own]
         # A program that the room could have written does not get to say what is mounted.

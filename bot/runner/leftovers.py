@@ -30,7 +30,11 @@ if [ -s "$TMPDIR/unwanted" ]; then
 fi
 if [ -e .git/MERGE_HEAD ] || ! git diff --cached --quiet; then git commit -q -m "$1"; fi
 """
-_REFUSE_CONFLICTS = """
+_REFUSE_HALF_DONE = """
+if [ -d .git/rebase-merge ] || [ -d .git/rebase-apply ]; then
+  echo "error: a rebase was left unfinished" >&2
+  exit 1
+fi
 if ! git diff --quiet --diff-filter=U && git diff --check | grep -q 'leftover conflict marker'; then
   echo "error: a merge was left with unresolved conflicts" >&2
   exit 1
@@ -50,7 +54,7 @@ async def set_aside(git: RoomGit) -> dict[str, str]:
 async def commit(
     git: RoomGit, message: str, set_up: Mapping[str, str], copied: Collection[str]
 ) -> None:
-    changes = _changes(await git.script(_REFUSE_CONFLICTS + _STAGE))
+    changes = _changes(await git.script(_REFUSE_HALF_DONE + _STAGE))
     unwanted = [
         path
         for path, content in changes.items()

@@ -6,6 +6,7 @@ import shutil
 import stat
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import mkstemp
 
 MOST_LINKS = 40
 
@@ -39,10 +40,11 @@ def exists(path: Path) -> bool:
 
 def write_whole(file: Path, text: str, mode: int = 0o644) -> None:
     """A crash leaves the old content or the new."""
-    draft = file.with_name(file.name + ".draft")
-    draft.write_bytes(os.fsencode(text))
-    draft.chmod(mode)
-    draft.replace(file)
+    descriptor, draft = mkstemp(dir=file.parent)
+    with os.fdopen(descriptor, "wb") as opened:
+        opened.write(os.fsencode(text))
+        os.fchmod(descriptor, mode)
+    Path(draft).replace(file)
 
 
 def delete(folder: Path) -> None:

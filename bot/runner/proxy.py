@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 import urllib.request
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing, suppress
@@ -18,8 +19,9 @@ _FOR_THE_PROXY = ("proxy-", "connection:", "host:")
 
 
 def loopback_addresses(hosts: Sequence[str]) -> list[Address]:
-    listed = dict.fromkeys(map(_parse, hosts))
-    return [(host, port) for host, port in listed if port and _is_loopback(host)]
+    """One for each address that a room must listen on."""
+    listed = [(host, port) for host, port in map(_parse, hosts) if port and _is_loopback(host)]
+    return list({(h.replace("localhost", "127.0.0.1"), p): (h, p) for h, p in listed}.values())
 
 
 def allows(hosts: Sequence[str] | None, host: str, port: int) -> bool:
@@ -60,7 +62,7 @@ def _parse(entry: str) -> tuple[str, int | None]:
 
 
 def _is_loopback(host: str) -> bool:
-    return host in ("localhost", "::1") or (host.startswith("127.") and host[-1].isdigit())
+    return host in ("localhost", "::1") or bool(re.fullmatch(r"127(\.\d+){3}", host))
 
 
 async def _serve(

@@ -2,19 +2,31 @@
 
 import os
 import socket
+import time
 from _thread import start_new_thread
 from contextlib import suppress
 
 
 def open_doors(unix_socket: str, addresses: list[tuple[str, int]]) -> dict[str, str]:
     """Gives the proxy variables to set. Without a socket, the sandbox has set them already."""
-    for host, port in dict.fromkeys(addresses):
+    for host, port in addresses:
         _listen(host, port, unix_socket, f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
     env = {"no_proxy": "localhost,127.0.0.1,::1"}
     if unix_socket:
         port = _listen("127.0.0.1", 0, unix_socket, "")
         env |= dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{port}")
+    else:
+        _wait_for_the_sandboxs_proxy()
     return env | {name.upper(): value for name, value in env.items()} | {"NODE_USE_ENV_PROXY": "1"}
+
+
+def _wait_for_the_sandboxs_proxy() -> None:
+    """sandbox-runtime starts it in the background, and a quick program would get there first."""
+    for _ in range(1000):
+        with suppress(ConnectionRefusedError), _proxy(""):
+            return
+        time.sleep(0.01)
+    raise ConnectionError("sandbox-runtime's proxy did not start")
 
 
 def _listen(host: str, port: int, unix_socket: str, target: str) -> int:

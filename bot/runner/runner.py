@@ -16,6 +16,7 @@ from bot.runner.patrol import patrolled
 from bot.runner.room import CannotStart, Room
 from bot.runner.running import LONGEST_LINE, Running, kept
 from bot.runner.sandbox import Sandbox, find_sandbox
+from bot.runner.threads import in_thread
 
 __all__ = ["KEPT_OUTPUT", "LONGEST_LINE", "CannotStart", "Finished", "Runner", "Running"]
 
@@ -50,16 +51,18 @@ class Runner:
         """Leaving the block, however that happens, ends the program and all its descendants."""
         async with AsyncExitStack() as stack:
             try:
-                launch = await asyncio.to_thread(self._launch, room)
-                stack.push_async_callback(asyncio.to_thread, delete, launch.scratch)
+                sandbox = await in_thread(lambda: self._sandbox)
+                scratch = Path(mkdtemp(prefix="landdesk-"))
+                stack.push_async_callback(in_thread, delete, scratch)
+                launch = Launch(sandbox, room, self.state, scratch)
                 port = 0
                 if launch.needs_proxy:
                     serving = proxy.serving(room.hosts, launch.proxy_socket)
                     port = await stack.enter_async_context(serving)
-                command, guarded = await asyncio.to_thread(launch.prepare, argv, port)
+                command, guarded = await in_thread(launch.prepare, argv, port)
                 patrol = await stack.enter_async_context(patrolled(room, guarded))
-                keeping = kept(command, launch.outer_env, launch.scratch)
-                running = await stack.enter_async_context(keeping)
+                env = await in_thread(launch.outer_env)
+                running = await stack.enter_async_context(kept(command, env, scratch))
             except OSError as error:
                 raise CannotStart(f"{argv[0]} could not be started: {error}") from error
             patrol.add_done_callback(lambda _: running.kill())
@@ -80,9 +83,3 @@ class Runner:
                         output = (output + chunk)[-KEPT_OUTPUT:]
                     status = await running.wait()
         return Finished(status, output.decode(errors="replace"))
-
-    def _launch(self, room: Room) -> Launch:
-        sandbox = self._sandbox
-        if room.patrol:
-            room.patrol()
-        return Launch(sandbox, room, self.state, Path(mkdtemp(prefix="landdesk-")).resolve())

@@ -41,7 +41,6 @@ class Running:
 async def kept(command: list[str], env: Mapping[str, str], scratch: Path) -> AsyncIterator[Running]:
     loop = asyncio.get_running_loop()
     with ExitStack() as files:
-        os.mkfifo(scratch / "interrupts")
         fifo = os.open(scratch / "interrupts", os.O_RDWR | os.O_NONBLOCK)
         interrupts = files.enter_context(FileIO(fifo, "w"))
         theirs, ours = os.pipe()
@@ -50,7 +49,7 @@ async def kept(command: list[str], env: Mapping[str, str], scratch: Path) -> Asy
             transport, protocol = await loop.subprocess_exec(
                 lambda: SubprocessStreamProtocol(LONGEST_LINE, loop),
                 *(*PYTHON, SCRIPTS / "keeper.py", str(theirs), Path(psutil.__file__).parents[1]),
-                *(scratch / "orders", *command),
+                *(scratch, *command),
                 # sandbox-runtime litters its working directory, if the room can write there.
                 cwd=scratch,
                 env=env,

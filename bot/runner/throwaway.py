@@ -1,6 +1,5 @@
 """A disposable checkout of one commit, for checks."""
 
-from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from bot.runner.room import Room
 from bot.runner.room_git import RoomGit
 from bot.runner.runner import Runner
 from bot.runner.store import Store
+from bot.runner.threads import in_thread
 from bot.runner.workspace import explained, mounts
 
 
@@ -23,7 +23,7 @@ async def throwaway(
     runner: Runner, repository: Repository, project: Project, commit: str, folder: Path
 ) -> AsyncIterator[Room]:
     """`folder` is its alone: whatever is there is deleted, before and after."""
-    folder = await to_thread(folder.resolve)
+    folder = await in_thread(folder.resolve)
     store = Store(repository, folder / "store", runner.state)
     readable = (store.objects, *mounts(project))
     room = Room(folder / "work", folder / "home", readable=readable, env=IDENTITY)
@@ -37,9 +37,9 @@ async def throwaway(
 
     try:
         with explained("make a copy for the checks"):
-            exact = await to_thread(create)
+            exact = await in_thread(create)
         await RoomGit(runner, room).script('git checkout -q -f --detach "$1"', exact)
         yield room
     finally:
         with explained("delete the checks' copy"):
-            await to_thread(delete, folder)
+            await in_thread(delete, folder)

@@ -42,6 +42,14 @@ def variables() -> dict[str, str]:
     return chosen | {name: str(root) for name, root in _roots().items()}
 
 
+def home_files() -> dict[str, str]:
+    """Points a room's Python at what `pip install --user` put in the real home."""
+    return {
+        f"{site.relative_to(Path.home())}/user.pth": f"{site}\n"
+        for site in Path.home().glob(".local/lib/python*/site-packages")
+    }
+
+
 def folders() -> Iterator[Path]:
     yield from _roots().values()
     for folder in search_path():

@@ -8,9 +8,7 @@ import pytest
 
 def needs(program):
     """The program's path. Call it in a test or a fixture."""
-    if found := shutil.which(program):
-        return found
-    lacking(f"{program} is not installed")
+    return shutil.which(program) or lacking(f"{program} is not installed")
 
 
 def lacking(reason):
