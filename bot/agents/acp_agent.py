@@ -65,9 +65,15 @@ class _Session:
             if not self._job.interrupt.is_set():
                 self.ending = await self._prompt()
         except RequestError as error:
-            cause = f"{error} {json.dumps(error.data)}" if error.data else str(error)
-            fix = self._job.login_fix(self._updates.login_command)
-            self.ending = failure("The agent", cause.removeprefix("Internal error: "), fix)
+            self.ending = self._failure(error)
+
+    def _failure(self, error: RequestError) -> Ending:
+        cause = str(error).removeprefix("Internal error: ")
+        if cause == "Internal error":
+            cause = json.dumps(error.data)
+        if "usage limit" in cause.lower():
+            return Ending("plan-limit", cause)
+        return failure("The agent", cause, self._job.login_fix(self._updates.login_command))
 
     async def cancel(self) -> None:
         with suppress(ConnectionError):
@@ -119,7 +125,7 @@ class _Session:
         blocks = [{"type": "text", "text": text} for text in texts if text]
         self._updates.live = True
         answer = await self._ask("session/prompt", {"sessionId": memory.session, "prompt": blocks})
-        self._updates.last_usage = answer.get("usage")
+        self._updates.last_usage = answer.get("usage") or {}
         await self._updates.flush()
         stop = str(answer.get("stopReason"))
         if stop != "end_turn":

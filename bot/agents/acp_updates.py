@@ -2,9 +2,9 @@
 
 from bot.agents.events import Json, amount, count
 from bot.agents.job import Job
-from bot.agents.meter import Cost, Meter
+from bot.agents.meter import UNKNOWN_MODEL, Cost, Meter
 from bot.agents.prices import Tokens
-from bot.agents.turn import Doing, Said, Wrote
+from bot.agents.turn import Doing, Said, Spent, Wrote
 
 LONGEST_MESSAGE = 1_000_000
 _USAGE = ("inputTokens", "cachedReadTokens", "cachedWriteTokens", "outputTokens")
@@ -64,7 +64,9 @@ class Updates:
 
     async def count_last_tokens(self) -> None:
         """Reports the usage that came with the prompt's answer. With none, cost is unknown."""
-        if isinstance(usage := self.last_usage, dict):
+        if self.last_usage == {} and not self._priced:
+            await self._job.report(Spent(self._name, 0, 0, None, self.meter.billing))
+        elif isinstance(usage := self.last_usage, dict):
             tokens = Tokens.named(usage, *_USAGE)
             tokens = tokens._replace(output=tokens.output + count(usage.get("thoughtTokens")))
             cost = Cost.of(self._name, tokens)
@@ -73,7 +75,7 @@ class Updates:
 
     @property
     def _name(self) -> str:
-        return self.model.split("/", 1)[-1]
+        return self.model.split("/", 1)[-1] or UNKNOWN_MODEL
 
     async def _tool(self, name: str, update: Json) -> None:
         call = self._calls.setdefault(name, {})

@@ -24,8 +24,6 @@ _FLAGS = (
     *("--allowedTools", "Bash,Read,Edit,Write,WebFetch,WebSearch"),
     # The repository's settings could run hooks and servers, or send the key elsewhere.
     *("--setting-sources", "user", "--strict-mcp-config"),
-    # A request that begins with a slash is still a request.
-    "--disable-slash-commands",
 )
 _BEYOND_THE_TASK = ("RemoteTrigger", "CronCreate", "ScheduleWakeup", "EnterWorktree")
 _ENV = {

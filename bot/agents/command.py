@@ -1,5 +1,7 @@
 """Any program as an agent: the prompt on standard input, and its output as its message."""
 
+import time
+
 from bot.agents import process
 from bot.agents.job import Job
 from bot.agents.programs import Program
@@ -7,14 +9,20 @@ from bot.agents.providers import likely_urls
 from bot.agents.turn import Doing, Ending, Said
 
 LONGEST_MESSAGE = 64_000
+LINES_BEFORE_PACING = 100
+"""After these, progress is at most a line a second."""
 
 
 async def take_turn(job: Job, program: Program) -> Ending:
     output = process.Tail(job, LONGEST_MESSAGE)
+    began, shown = time.monotonic(), 0
 
     async def on_line(line: str) -> None:
+        nonlocal shown
         output.add(line)
-        await job.report(Doing(line))
+        if shown < LINES_BEFORE_PACING + time.monotonic() - began:
+            shown += 1
+            await job.report(Doing(line))
 
     room = job.room(env=job.key_variable, readable=program.installs, urls=likely_urls(job.agent))
     given = "\n\n".join(filter(None, [job.turn.guidance, job.turn.prompt]))

@@ -15,6 +15,7 @@ OUT_OF_MONEY = Ending("out-of-money", "It has spent what it was allowed.")
 _UNAUTHORISED = re.compile(
     r"\b40[13]\b|authenticat|unauthori[sz]ed|api.?key|log(?:ged|ging)? ?in|sign(?:ed)? in", re.I
 )
+_RETRY = "Check the agent's `model`, its key or login, and the network, then retry the task."
 _VERBS = {"read": "Reading", "write": "Writing", "edit": "Editing", "notebookedit": "Editing"}
 
 
@@ -38,7 +39,7 @@ def count(value: object) -> int:
 
 def failure(name: str, cause: str, login_fix: str) -> Ending:
     cause = clipped(cause.strip().rstrip("."), 1500) or "it gave no reason"
-    fix = login_fix if _UNAUTHORISED.search(cause) else "Retry the task once that is put right."
+    fix = login_fix if _UNAUTHORISED.search(cause) else _RETRY
     return Ending("failed", f"{name} failed: {cause}. {fix}")
 
 

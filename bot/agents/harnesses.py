@@ -77,6 +77,9 @@ async def take_turn(
     try:
         key = _key(agent)
         agent = replace(agent, key_env=_key_env(agent))
+        if turn.prompt.lstrip().startswith("/") and resumes(agent):
+            # Harnesses would run it as one of their own commands, and never ask the model.
+            turn = replace(turn, prompt=f"The request:\n{turn.prompt}")
         job = Job(runner, agent, turn, report, interrupt, key, {key})
         ending = await _resume_or_restart(job)
     except LanddeskError as error:

@@ -122,6 +122,8 @@ async def lines(stream: asyncio.StreamReader) -> AsyncIterator[str]:
         if line and not overlong:
             yield line.decode(errors="replace")
         overlong = False
+        # Reading from a full buffer never waits, which would starve the rest of the bot.
+        await asyncio.sleep(0)
 
 
 async def run(

@@ -20,10 +20,14 @@ MODELS = {
 _PREFIX = os.environ.get("LANDDESK_TEST_AGENTS")
 
 
+def needs_agents():
+    if not _PREFIX:
+        lacking("LANDDESK_TEST_AGENTS is not set")
+
+
 def program(name):
     """Only ever the pinned copy: one on PATH could be somebody's own, with their login."""
-    if not _PREFIX:
-        lacking(f"LANDDESK_TEST_AGENTS does not name an npm prefix that has {name}")
+    needs_agents()
     path = Path(_PREFIX, "node_modules/.bin", name).absolute()
     if not path.exists():
         lacking(f"{name} is not installed in LANDDESK_TEST_AGENTS")
@@ -54,7 +58,7 @@ def _table(name, url):
                 {"provider": {"anthropic": {"options": options}}}
             ),
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
-            # It installs its plugin library at every fresh start, and waits for the registry.
+            # It would download its plugin library into every fresh home.
             "npm_config_offline": "true",
         },
     }

@@ -11,13 +11,23 @@ import pytest
 from bot.agents.harnesses import metering, resumes
 from bot.agents.turn import Doing, Said, Wrote
 from tests.agents.conftest import until
-from tests.agents.installed import KEY, KEY_ENV, MODELS
+from tests.agents.installed import KEY, KEY_ENV, MODELS, needs_agents
 from tests.fakes.model import Fail, Hang, Refuse, Run, Say, Write
 from tests.fakes.model_script import INPUT_TOKENS, OUTPUT_TOKENS
 
 # 6,000 fresh, 4,000 cached and 500 output tokens, at each model's list price.
 REQUEST_DOLLARS = {"claude-code": 0.0348, "codex": 0.0696, "opencode": 0.0267, "builtin": 0.0174}
 COMMIT = "git add -A && git -c user.name=A -c user.email=a@example.com commit -qm Round"
+
+
+pytestmark = pytest.mark.timeout(300)
+
+
+@pytest.fixture(autouse=True)
+def keep_the_plain_run_short(request):
+    """Each start of the built-in agent takes seconds, and test_builtin.py always runs."""
+    if "builtin" in request.node.callspec.params.values():
+        needs_agents()
 
 
 @pytest.fixture(params=["command", *MODELS])
@@ -104,11 +114,13 @@ async def test_a_lost_session_starts_afresh(metered, model):
 
 
 async def test_a_bad_key_fails_with_the_cause_and_the_fix(any_agent):
-    taken = await any_agent.turn(Fail(401, f"invalid x-api-key {KEY}"))
+    taken = await any_agent.turn(Fail(401, f"Revoked: {KEY}"))
 
     assert taken.ending.kind == "failed"
-    assert "invalid x-api-key [masked]" in taken.ending.text
-    assert any_agent.name == "command" or f"Check the key in {KEY_ENV}" in taken.ending.text
+    assert "Revoked: [masked]" in taken.ending.text
+    # OpenCode passes on the server's words without the status.
+    fix = {"command": "401", "opencode": "its key"}.get(any_agent.name, f"the key in {KEY_ENV}")
+    assert fix in taken.ending.text
     assert KEY not in repr(taken.reports)
 
 

@@ -33,6 +33,8 @@ class ModelServer:
     def __init__(self):
         self.requests = []
         """Those that took a step, in order."""
+        self.renewals, self.new_tokens = [], {}
+        """What /oauth/token was sent, and what it answers."""
         self.hanging = threading.Event()
         self._steps = deque()
         self._lock = threading.Lock()
@@ -80,6 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         sent = self.rfile.read(int(self.headers.get("content-length", 0)))
         path = urlsplit(self.path).path
+        if path == "/oauth/token":
+            return self._renew(sent)
         api = _APIS.get(path.rpartition("/")[2])
         if not api:
             return self.do_GET()
@@ -95,6 +99,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self._fail(Fail(404, "There is no such endpoint."))
+
+    def _renew(self, sent):
+        self.server.model.renewals.append(sent.decode())
+        tokens = json.dumps(self.server.model.new_tokens).encode()
+        self._send(200, {"content-type": "application/json"}, tokens)
 
     def _fail(self, step):
         status, headers, body = model_wire.error(step)
