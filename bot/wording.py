@@ -1,6 +1,7 @@
 """Counts, lists and durations as messages spell them."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -21,6 +22,10 @@ def duration(seconds: float) -> str:
         if seconds >= length * shown_from:
             return f"{int(seconds // length)} {unit}"
     return "<1 min"
+
+
+def moment(when: datetime) -> str:
+    return f"{when:%a} {when.day} {when:%b %H:%M}"
 
 
 def clipped(text: str, most: int) -> str:

@@ -13,6 +13,7 @@ from bot.config.settings import Config, Inherited, Person, Project, surface_of
 from bot.errors import BadInput, suggestion
 
 MOST_BYTES = 1_000_000
+_CAPS = ("max_agents", "max_checks")
 
 Table = TypeVar("Table", bound=Inherited)
 
@@ -48,6 +49,12 @@ def load(file: Path) -> Config:
         }
         _check_values("", config)
         _check_projects(projects)
+        for prefix, table in (("", config), *((f"projects.{n}.", p) for n, p in projects.items())):
+            if table.agent and table.agent not in config.agents:
+                near = suggestion(table.agent, config.agents)
+                raise BadInput(
+                    f'{prefix}agent is "{table.agent}", which is not under [agents].{near}'
+                )
     except BadInput as problem:
         raise BadInput(f"{file}: {problem}") from None
     return replace(config, projects=projects)
@@ -155,6 +162,9 @@ def _check_values(prefix: str, settings: Inherited) -> None:
     for key, least in (("settle_seconds", 0), ("look_seconds", 0.1), ("fetch_seconds", 0)):
         if not least <= getattr(settings, key) <= 86400:
             raise BadInput(f"{prefix}{key} should be between {least} and 86400.")
+    for key in ("task_dollars", "task_minutes", "check_minutes", "daily_dollars", *_CAPS):
+        if (value := getattr(settings, key, None)) is not None and value <= 0:
+            raise BadInput(f"{prefix}{key} should be above 0.")
     try:
         if settings.timezone:
             datetime.now(settings.zone)

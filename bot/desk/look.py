@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bot.config.settings import Project
-from bot.desk.tiers import Row, WorkFacts, place, position
+from bot.desk.tiers import Proof, Row, WorkFacts, place, position
 from bot.forecast.collisions import Forecast
 from bot.judge.findings import Finding
 from bot.judge.reader import Reading
+from bot.tasks.task import Task
+from bot.work.branches import Trunk
 from bot.work.piece import Work
 
 
@@ -17,7 +19,7 @@ from bot.work.piece import Work
 class Look:
     project: Project
     project_id: int
-    base: str
+    trunk: Trunk
     at: float
     works: Sequence[Work]
     """Also holds old work that is off the desk but still has findings."""
@@ -28,6 +30,14 @@ class Look:
     """Branches that have not moved lately. Some may have landed."""
     problems: Sequence[str] = ()
     withheld: Sequence[Finding] = ()
+    pushed_base: str = ""
+    proofs: Mapping[str, Proof] = field(default_factory=dict)
+    tasks: Mapping[str, Task] = field(default_factory=dict)
+    """By the name of their work."""
+
+    @property
+    def base(self) -> str:
+        return self.trunk.name
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -56,7 +66,8 @@ class Look:
                     withheld[work.name],
                     collisions[work.name],
                     unknown[work.name],
-                    list(self.project.checks or ()),
+                    self.proofs.get(work.name),
+                    self.tasks.get(work.name),
                     rows.get(work.parent),
                 )
             )
@@ -79,6 +90,8 @@ class Look:
             withheld=[finding for finding in pushed if finding.asked.security],
             forecast=self.forecast.without(hidden),
             older=frozenset(),
+            proofs={name: proof.without_logs for name, proof in self.proofs.items()},
+            tasks={},
             problems=["The last fetch failed, so this may be behind."] if self.problems else [],
         )
 

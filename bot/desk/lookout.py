@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from bot.checks.plan import Plan, plan_for
 from bot.config.settings import Project
+from bot.desk import task_work
 from bot.desk.look import Look
+from bot.desk.proof import proofs
 from bot.errors import BadInput, LanddeskError
 from bot.forecast.collisions import Forecast, forecast
 from bot.forecast.conflicts import Conflicts
@@ -22,7 +25,11 @@ from bot.journal.projects import ids_named, project_id
 from bot.judge.change import Unread
 from bot.judge.findings import Finding, Findings
 from bot.judge.reader import Reader, Reading
+from bot.tasks.check_runs import CheckRun
+from bot.tasks.store import Tasks
+from bot.tasks.task import Task
 from bot.work import remotes
+from bot.work.branches import Trunk
 from bot.work.piece import Work
 from bot.work.survey import RECENT, Survey, Surveyor
 
@@ -47,6 +54,7 @@ class Lookout:
         self._cache = cache
         self._settle_seconds = project.settle_seconds if patient else 0
         self._findings = Findings(journal)
+        self._tasks = Tasks(journal)
         self._opened: _Opened | None = None
         self._one_at_a_time = threading.RLock()
         self._opening = threading.Lock()
@@ -63,12 +71,12 @@ class Lookout:
     def repository(self) -> Repository:
         return self._open().repository
 
-    def owns(self, finding: Finding) -> bool:
+    def owns(self, record: Finding | Task | CheckRun) -> bool:
         """Needs no repository, so that verdicts work while it is out of reach."""
         try:
-            return finding.project == self.id
+            return record.project == self.id
         except LanddeskError:
-            return finding.project in ids_named(self._journal, self.project.name)
+            return record.project in ids_named(self._journal, self.project.name)
 
     def has_path(self, path: str) -> bool:
         """Whether the checkout or any piece of work has this file or folder."""
@@ -76,6 +84,12 @@ class Lookout:
         changed = (f"{file.path}/" for work in works for file in work.files)
         tracked = self.repository.git.run("rev-parse", "-q", "--verify", f"HEAD:{path}").out
         return bool(tracked) or any(file.startswith(f"{path}/") for file in changed)
+
+    def base(self) -> Trunk:
+        return self.look(reads=False, forecasts=False).trunk
+
+    def plan(self) -> Plan:
+        return plan_for(self.project, self.repository, self._cache, self.base().head)
 
     def fetch(self) -> None:
         self._fetching_since = time.time()
@@ -99,8 +113,14 @@ class Lookout:
             readings = opened.reader.readings()
             flagged = {finding.work for finding in self._findings.in_states(opened.id, "present")}
             since = 0 if everything else now - RECENT
-            survey = opened.surveyor.survey(since, flagged.union(include), readings)
-            works = [replace(w, recent=True) if w.name in include else w for w in survey.works]
+            tasks = {task.branch: task for task in self._tasks.of_project(opened.id, since)}
+            survey = opened.surveyor.survey(since, flagged.union(include), {*readings, *tasks})
+            branches = [replace(w, recent=True) if w.name in include else w for w in survey.works]
+            names = {*flagged, *include, *(work.name for work in branches)} - tasks.keys()
+            tasks |= {task.branch: task for task in self._tasks.on_branches(opened.id, names)}
+            dropped = {name for name, task in tasks.items() if task.state == "dropped"}
+            branches = [work for work in branches if work.name not in dropped]
+            works = task_work.with_tasks(opened.repository.git, survey, branches, tasks.values())
             opened.reader.close(
                 readings.keys() - survey.passed_over - {work.name for work in works}
             )
@@ -109,10 +129,20 @@ class Lookout:
             due = (settled if reads else set()).union(read_now) - current.keys()
             current |= self._read([work for work in works if work.name in due and work.fork])
             shown = [work for work in works if work.recent]
+            found = _NO_FORECAST
+            if forecasts:
+                found = self._forecast(survey, [work for work in branches if work.recent])
+                shared = task_work.shared_file_collisions(list(tasks.values()))
+                found = replace(found, collisions=(*found.collisions, *shared))
             return Look(
                 *(self.project, opened.id, survey.base, now, works, current),
                 findings=self._findings.in_states(opened.id, "present"),
-                forecast=self._forecast(survey, shown) if forecasts else _NO_FORECAST,
+                forecast=found,
+                pushed_base=survey.pushed_base,
+                proofs=proofs(
+                    self.project, opened.id, opened.repository, self._journal, self._cache, shown
+                ),
+                tasks=tasks,
                 older=survey.passed_over.union(work.name for work in works if not work.recent),
                 problems=self._fetch_problems
                 or [_SLOW_FETCH] * (now - self._fetching_since > SLOW_FETCH_SECONDS),

@@ -1,14 +1,23 @@
 """Where a piece of work sits on the desk, and why. Pure functions of the facts."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
+from bot.checks.standing import Standing
 from bot.forecast.collisions import Collision, Unknown
 from bot.judge.findings import Finding
 from bot.judge.reader import Reading
-from bot.wording import counted, listed
+from bot.tasks.task import GOING, Task
+from bot.wording import clipped, counted, listed
 from bot.work.piece import Work
+
+_NEEDS_A_PERSON = {
+    "asking": ("asks: {}", "Answer with tell {} WORDS."),
+    "over-budget": ("out of budget: {}", "An admin can extend {}."),
+    "stopped": ("unfinished: {}", "Say retry, finish or drop {}."),
+    "failed": ("failed: {}", "Say retry or drop {}."),
+}
 
 
 class Tier(IntEnum):
@@ -28,6 +37,18 @@ class Reason:
 
 
 @dataclass(frozen=True)
+class Proof:
+    standing: Standing
+    running: bool = False
+    tried: bool = False
+
+    @property
+    def without_logs(self) -> "Proof":
+        outcomes = tuple(replace(o, output="", reason="") for o in self.standing.outcomes)
+        return Proof(replace(self.standing, outcomes=outcomes, reason=""), self.running)
+
+
+@dataclass(frozen=True)
 class WorkFacts:
     work: Work
     reading: Reading | None
@@ -37,7 +58,8 @@ class WorkFacts:
     """Findings that count, but that this reader may not see."""
     collisions: Sequence[Collision] = ()
     unknown: Sequence[Unknown] = ()
-    checks: Sequence[str] = ()
+    proof: Proof | None = None
+    task: Task | None = None
     parent: "Row | None" = None
 
 
@@ -51,6 +73,10 @@ class Row:
     @property
     def work(self) -> Work:
         return self.facts.work
+
+    @property
+    def owner(self) -> str:
+        return self.facts.task.asker.name if self.facts.task else self.work.owner.author
 
 
 def place(facts: WorkFacts) -> Row:
@@ -121,7 +147,15 @@ def _collisions(facts: WorkFacts) -> Iterator[Reason]:
 
 
 def _progress(facts: WorkFacts) -> Iterator[Reason]:
-    if facts.work.in_progress:
+    task = facts.task
+    if task and task.state in GOING:
+        how = "checks are running" if task.state == "checking" else task.state
+        yield Reason(Tier.AUTHOR, "still working" + f": {how}" * (how != "working"))
+    elif task and task.state in _NEEDS_A_PERSON:
+        said, fix = _NEEDS_A_PERSON[task.state]
+        cause = clipped(task.note.strip().split("\n")[0], 120)
+        yield Reason(Tier.YOU, said.format(cause), fix.format(task.name))
+    elif facts.work.in_progress:
         yield Reason(Tier.AUTHOR, f"still working: {facts.work.in_progress}")
     elif facts.reading is None and not facts.work.problem:
         fix = "Work is read once it stops moving, or on judge WORK."
@@ -143,9 +177,26 @@ def _unknowns(facts: WorkFacts) -> Iterator[Reason]:
 
 
 def _checks(facts: WorkFacts) -> Iterator[Reason]:
-    if facts.checks:
-        fix = "Landdesk does not run checks: run them yourself, or take checks out of the config."
-        yield Reason(Tier.YOU, f"{listed(facts.checks)} not run at its head", fix)
+    if not facts.proof:
+        return
+    standing = facts.proof.standing
+    named = {
+        result: listed([o.name for o in standing.outcomes if o.result == result and o.required], 2)
+        for result in ("red", "unknown")
+    }
+    if standing.edits_checks:
+        yield Reason(Tier.YOU, f"changes its own checks: {listed(standing.edits_checks, 1)}")
+    if facts.proof.running:
+        yield Reason(Tier.YOU, "checks are running")
+    elif standing.result == "red":
+        yield Reason(Tier.AUTHOR, f"red: {named['red']}", "fix WORK starts an agent on it.")
+    elif standing.result == "unknown" and named["unknown"] and not facts.proof.tried:
+        yield Reason(Tier.YOU, f"{named['unknown']} not run at its head", "Say check WORK.")
+    elif standing.result == "unknown":
+        cause = clipped(standing.reason.split("\n")[0].rstrip("."), 120) or "a member can see why"
+        yield Reason(Tier.YOU, f"checks unknown: {cause}", "checks says what runs here.")
+    elif standing.result == "green":
+        yield Reason(Tier.READY, "green")
     else:
         yield Reason(Tier.READY, "no checks", "Run your tests before you merge.")
 

@@ -43,13 +43,16 @@ class Event:
 
 def record(
     journal: Journal, project: int, subject: str, kind: str, act: Act | None = None, text: str = ""
-) -> None:
+) -> bool:
+    """False when its cause was recorded before."""
     act = act or Act(LANDDESK)
-    journal.run(
-        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+    added = journal.run(
+        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT DO NOTHING RETURNING id",
         *(act.at or time.time(), project, subject, kind, mask(text)),
         *(act.actor.id, act.actor.name, act.actor.surface, act.actor.route, act.cause),
     )
+    return bool(added)
 
 
 def about(journal: Journal, subjects: Iterable[str]) -> list[Event]:

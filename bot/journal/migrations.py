@@ -37,12 +37,6 @@ MIGRATIONS = (
     );
     CREATE INDEX warnings_by_project ON warnings (project, cleared_at);
 
-    CREATE TABLE check_results (
-        project INTEGER NOT NULL, tree TEXT NOT NULL, command_hash TEXT NOT NULL,
-        result TEXT NOT NULL, output TEXT NOT NULL, seconds REAL NOT NULL, at REAL NOT NULL,
-        PRIMARY KEY (project, tree, command_hash)
-    );
-
     CREATE TABLE inbox (
         id INTEGER PRIMARY KEY, surface TEXT NOT NULL, key TEXT NOT NULL, waiting TEXT,
         UNIQUE (key, surface)
@@ -58,5 +52,46 @@ MIGRATIONS = (
     CREATE INDEX outbox_waiting ON outbox (surface) WHERE state = 'waiting';
     CREATE INDEX outbox_by_message ON outbox (surface, message) WHERE finding IS NOT NULL;
     CREATE INDEX outbox_by_finding ON outbox (finding) WHERE finding IS NOT NULL;
+    """,
+    """
+    CREATE TABLE check_results (
+        project INTEGER NOT NULL, tree TEXT NOT NULL, command_hash TEXT NOT NULL,
+        result TEXT NOT NULL, output TEXT NOT NULL, seconds REAL NOT NULL, at REAL NOT NULL,
+        PRIMARY KEY (project, tree, command_hash)
+    );
+
+    CREATE TABLE check_runs (
+        id INTEGER PRIMARY KEY, at REAL NOT NULL, project INTEGER NOT NULL, head TEXT NOT NULL,
+        facts TEXT NOT NULL, outcome TEXT, cause TEXT UNIQUE
+    );
+    CREATE INDEX check_runs_by_head ON check_runs (project, head);
+    CREATE INDEX check_runs_waiting ON check_runs (id) WHERE outcome IS NULL;
+
+    CREATE TABLE tasks (
+        id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, project INTEGER NOT NULL,
+        state TEXT NOT NULL, effort TEXT NOT NULL, changed_at REAL NOT NULL, facts TEXT NOT NULL,
+        cause TEXT UNIQUE
+    );
+    CREATE INDEX tasks_by_state ON tasks (state);
+    CREATE INDEX tasks_by_project ON tasks (project, changed_at);
+    CREATE INDEX tasks_by_effort ON tasks (effort);
+    CREATE INDEX tasks_uncleaned ON tasks (project) WHERE NOT json_extract(facts, '$.cleaned');
+
+    CREATE TABLE task_log (
+        id INTEGER PRIMARY KEY, task INTEGER NOT NULL, at REAL NOT NULL, kind TEXT NOT NULL,
+        text TEXT NOT NULL
+    );
+    CREATE INDEX task_log_by_task ON task_log (task);
+
+    CREATE TABLE spend (
+        at REAL NOT NULL, project INTEGER NOT NULL, task INTEGER NOT NULL, model TEXT NOT NULL,
+        billing TEXT NOT NULL, dollars REAL, input_tokens INTEGER NOT NULL,
+        output_tokens INTEGER NOT NULL
+    );
+    CREATE INDEX spend_by_time ON spend (at);
+
+    ALTER TABLE outbox ADD COLUMN task INTEGER;
+    ALTER TABLE outbox ADD COLUMN under TEXT;
+    CREATE INDEX outbox_by_task ON outbox (surface, message) WHERE task IS NOT NULL;
     """,
 )

@@ -38,6 +38,7 @@ class Work:
     pushed: bool = False
     diverged: bool = False
     """Its local and remote copies each have commits that the other lacks."""
+    from_fork: bool = False
     link: str = ""
     worktree: Path | None = None
     dirty: bool = False

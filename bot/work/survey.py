@@ -27,7 +27,9 @@ RECENT = RECENT_DAYS * 86400
 
 @dataclass(frozen=True)
 class Survey:
-    base: str
+    base: Trunk
+    pushed_base: str
+    """The base's head on the main remote, if it is there."""
     works: tuple[Work, ...]
     passed_over: frozenset[str]
     """Branches too old to have been looked at."""
@@ -80,7 +82,11 @@ class Surveyor:
                 )
             )
         passed_over = frozenset(branch.name for branch in branches.candidates) - shape.examined
-        return Survey(branches.trunks[0].name, works, passed_over, shape.graph, settings)
+        base = branches.trunks[0]
+        pushed = remotes[0].branches.get(base.name) if remotes else None
+        return Survey(
+            base, pushed.head if pushed else "", works, passed_over, shape.graph, settings
+        )
 
     def _shape(
         self, branches: Branches, wanted: frozenset[str], familiar: frozenset[str]
@@ -147,6 +153,7 @@ class Surveyor:
             landed_commits=landed_commits,
             pushed=any(copy.remote and copy.head == tip.head for copy in tip.copies),
             diverged=tip.diverged,
+            from_fork=any(tip.name == f"{c.remote}/{c.remote_branch}" for c in tip.copies),
             problem="" if fork else self._unrelated(tip.target),
         )
 

@@ -1,0 +1,143 @@
+"""Compares the tasks and check runs that are wanted with those that are running, and acts."""
+
+import asyncio
+import logging
+from asyncio import to_thread
+from collections.abc import Callable, Collection, Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from bot.checks.plan import plan_for
+from bot.checks.running import run_checks
+from bot.checks.standing import Standing
+from bot.crew import outcomes, upkeep
+from bot.crew.job import Job
+from bot.crew.site import Site
+from bot.errors import LanddeskError
+from bot.git.program import stopping
+from bot.secrets import mask
+from bot.tasks.check_runs import CheckRun, CheckRuns
+from bot.tasks.queue import Wait
+from bot.tasks.store import CALL
+from bot.tasks.task import RUNNING, Task
+from bot.tasks.waiting import current_waits
+
+log = logging.getLogger(__name__)
+
+_STEP_SECONDS = 1
+
+
+class Crew:
+    def __init__(
+        self, sites: Sequence[Site], only: Callable[[Task | CheckRun], bool] = lambda _: True
+    ) -> None:
+        """A shell that holds the lock for one intent passes `only`."""
+        self._sites, self._only = sites, only
+        self._tasks, self._config = sites[0].tasks, sites[0].config
+        self._runs = CheckRuns(self._tasks.journal)
+        self._jobs: set[int] = set()
+        self._cleaning: set[int] = set()
+        self._checking: dict[int, tuple[int, str]] = {}
+        self._cued = asyncio.Event()
+
+    def cue(self) -> None:
+        self._cued.set()
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                for site in self._sites:
+                    group.create_task(self._keep_up(site))
+                while True:
+                    self._cued.clear()
+                    await self._step(group)
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._cued.wait(), _STEP_SECONDS)
+        finally:
+            self._jobs.clear()
+            self._checking.clear()
+
+    async def _step(self, group: asyncio.TaskGroup) -> None:
+        sites = await to_thread(self._reachable)
+        for task in await to_thread(self._due, sites, self._jobs | self._cleaning):
+            self._jobs.add(task.id)
+            job = Job(sites[task.project], task, self.cue).run()
+            group.create_task(self._then(job, partial(self._jobs.discard, task.id)))
+        known = set(self._checking)
+        for run in await to_thread(self._runs.waiting):
+            # A second run on the same commit waits, and then finds the first one's results.
+            twin = run.id in known or (run.project, run.head) in self._checking.values()
+            free = len(self._checking) < self._config.max_checks
+            if free and not twin and run.project in sites and self._only(run):
+                self._checking[run.id] = run.project, run.head
+                checking = self._check(sites[run.project], run)
+                group.create_task(self._then(checking, partial(self._checking.pop, run.id)))
+
+    async def _then(self, work: Coroutine[Any, Any, None], release: Callable[[], object]) -> None:
+        await work
+        release()
+        self.cue()
+
+    def _reachable(self) -> dict[int, Site]:
+        sites = {}
+        for site in self._sites:
+            with suppress(LanddeskError):  # Its channel is told by the look that fails.
+                sites[site.lookout.id] = site
+        return sites
+
+    def _due(self, sites: dict[int, Site], busy: Collection[int]) -> list[Task]:
+        def is_ours(task: Task) -> bool:
+            return task.id not in busy and task.project in sites and self._only(task)
+
+        due = [
+            self._tasks.update(task.id, self._recovered)
+            for task in filter(is_ours, self._tasks.in_states(*RUNNING))
+        ]
+        projects = {id: site.project for id, site in sites.items()}
+        waits = current_waits(self._tasks, self._config, projects, is_ours)
+        for task in self._tasks.numbered(waits):
+            due.append(self._tasks.update(task.id, partial(self._moved, sites, waits[task.id])))
+        return [task for task in due if task.state in RUNNING]
+
+    def _recovered(self, task: Task) -> Task:
+        """It was running when the last worker ended."""
+        if task.state != "working":
+            return task
+        if task.interruptions:
+            return outcomes.failed(self._tasks, task, "A restart interrupted it twice in a row.")
+        return replace(task, state="queued", interruptions=1, doing="")
+
+    def _moved(self, sites: dict[int, Site], wait: Wait | None, task: Task) -> Task:
+        if task.state not in ("queued", "paused", "over-budget"):
+            return task
+        if wait is None:
+            return replace(task, state="working", note="", too_little=0)
+        if other := wait.held_by:
+            text = f"It {wait.text}. Either retry {other.name}, or say after {task.name} none."
+            self._tasks.announce(task, text, CALL, f"held {other.id} {other.changed_at}")
+        elif wait.needs_a_person and task.state == "queued":
+            return outcomes.requeued(self._tasks, task, sites[task.project].ceilings(task))
+        return task
+
+    async def _check(self, site: Site, run: CheckRun) -> None:
+        try:
+            repository = await to_thread(lambda: site.lookout.repository)
+            plan = await to_thread(plan_for, site.project, repository, site.cache, run.base)
+            outcome = await run_checks(
+                *(site.runner, self._tasks.journal, repository, site.project, run.project),
+                *(plan, run.head, run.paths, site.state, run.again),
+            )
+        except Exception as error:
+            if not isinstance(error, LanddeskError):
+                log.exception("A check run failed")
+            outcome = Standing("unknown", reason=mask(str(error) or repr(error)))
+        if not stopping():
+            await to_thread(self._runs.finish, run, outcome)
+
+    async def _keep_up(self, site: Site) -> None:
+        while True:
+            with suppress(LanddeskError):  # As above.
+                await upkeep.keep_up(site, self._jobs, self._cleaning)
+            await asyncio.sleep(site.project.look_seconds)

@@ -1,0 +1,103 @@
+"""Everything that work on one project's tasks needs."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.config.settings import Agent, Config, Project
+from bot.desk.lookout import Lookout
+from bot.errors import LanddeskError
+from bot.git import history
+from bot.git.history import Graph
+from bot.journal.cache import Cache
+from bot.runner.checkout import SharedCheckout
+from bot.runner.clone import PrivateClone
+from bot.runner.runner import Runner
+from bot.runner.workspace import Workspace
+from bot.tasks import budgets, trailers
+from bot.tasks.store import Tasks
+from bot.tasks.task import Task
+from bot.work.landed import landed_up_to
+
+_GUIDANCE_FILES = ("CLAUDE.md", "AGENTS.md")
+_MOST_GUIDANCE_BYTES = 50_000
+
+
+@dataclass(frozen=True)
+class Site:
+    config: Config
+    lookout: Lookout
+    tasks: Tasks
+    cache: Cache
+    runner: Runner
+    state: Path
+
+    @property
+    def project(self) -> Project:
+        return self.lookout.project
+
+    def agent(self, task: Task) -> Agent:
+        if task.agent not in self.config.agents:
+            raise LanddeskError(f"The agent {task.agent} is no longer in the config.")
+        return self.config.agents[task.agent]
+
+    def workspace(self, task: Task) -> Workspace:
+        kind = SharedCheckout if task.workspace == "checkout" else PrivateClone
+        folder = self.state / "tasks" / task.name
+        return kind(self.runner, self.lookout.repository, self.project, folder, task.name)
+
+    def ceilings(self, task: Task) -> list[budgets.Ceiling]:
+        return budgets.over(task, self.tasks.journal, self.config, self.project, time.time())
+
+    def guidance_files(self) -> dict[str, str]:
+        """From the base, so that work it builds on cannot instruct the agent."""
+        git, base = self.lookout.repository.git, self.lookout.base().head
+        listing = git.text("ls-tree", base, "--", *_GUIDANCE_FILES).splitlines()
+        texts = {
+            name: git.first_bytes(_MOST_GUIDANCE_BYTES, "cat-file", "blob", blob)
+            for mode, _, blob, name in map(str.split, listing)
+            if mode.startswith("100")
+        }
+        return {name: text.decode(errors="replace") for name, text in texts.items()}
+
+    def starting_points(self, task: Task) -> list[str]:
+        """The commit it starts from, then any others to bring in: what it waited on here."""
+        repository = self.lookout.repository
+        if task.workspace == "checkout":
+            return [repository.commit("HEAD") or ""]
+        heads = [
+            other.head
+            for other in self.tasks.numbered(task.after)
+            if other.project == task.project and other.head and not self.has_landed(other)
+            if other.head != self.lookout.base().head
+        ]
+        return history.furthest(repository.git, heads) if heads else [self.lookout.base().head]
+
+    def has_commits(self, task: Task) -> bool:
+        if task.workspace == "checkout":
+            return self._carries_trailer("HEAD", task)
+        return task.head not in ("", task.start)
+
+    def has_landed(self, task: Task) -> bool:
+        """A task with no commits of its own has landed when what it started from has."""
+        if not task.head:
+            return False
+        repository, look = self.lookout.repository, self.lookout.look(reads=False, forecasts=False)
+        if task.workspace == "checkout":
+            return self._carries_trailer(look.pushed_base or look.trunk.head, task)
+        # A person may have added to the branch before landing it.
+        pair = repository.commit(f"refs/heads/{task.branch}") or task.head, look.trunk.head
+        shared = history.common_ancestor(repository.git, pair)
+        if shared in (pair[0], None):
+            return bool(shared)
+        graph = Graph(repository.git, pair, shared)
+        landed = landed_up_to(repository, self.cache, graph, [pair])[pair] == pair[0]
+        # It was edited on the way in, if the base names the task and the branch is gone.
+        gone = (
+            all(work.name != task.branch for work in look.works) and task.branch not in look.older
+        )
+        return landed or (gone and self._carries_trailer(look.trunk.head, task))
+
+    def _carries_trailer(self, tip: str, task: Task) -> bool:
+        git = self.lookout.repository.git
+        return bool(task.start) and task.name in trailers.commits_by_task(git, [tip], task.start)

@@ -1,0 +1,61 @@
+"""What a task's record needs from time to time, because the repository has moved on."""
+
+import time
+from asyncio import to_thread
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
+from bot.crew.outcomes import meets_rule
+from bot.crew.site import Site
+from bot.forecast.collisions import Collision
+from bot.tasks import orders, prompts
+from bot.tasks.task import Task
+
+IDLE_SECONDS = 7 * 86400
+"""A finished task's workspace is kept this long, or until it lands, so that it can be told more."""
+
+
+async def keep_up(site: Site, busy: Collection[int], cleaning: set[int]) -> None:
+    """No job starts for a task in `cleaning`."""
+    tasks = await to_thread(lambda: site.tasks.uncleaned(site.lookout.id))
+    await to_thread(_tell_those_that_give_way, site, tasks)
+    for task in tasks:
+        if task.id not in busy and await to_thread(_settle, site, task) and task.id not in busy:
+            cleaning.add(task.id)
+            try:
+                workspace = await to_thread(site.workspace, task)
+                # One that holds unimported work is kept, and left alone from now on.
+                memory = "" if await workspace.remove() else task.memory
+                await to_thread(site.tasks.set, task.id, cleaned=True, memory=memory)
+            finally:
+                cleaning.discard(task.id)
+
+
+def _settle(site: Site, task: Task) -> bool:
+    """Applies the done rule. True once the task needs its workspace no longer."""
+    if task.state == "ended" and meets_rule(site, task):
+        site.tasks.update(
+            task.id, lambda t: replace(t, state="done", note="") if t.state == "ended" else t
+        )
+    if task.state != "done":
+        return task.state == "dropped"
+    if time.time() - task.changed_at > IDLE_SECONDS:
+        return True
+    return task.workspace == "worktree" and site.has_commits(task) and site.has_landed(task)
+
+
+def _tell_those_that_give_way(site: Site, tasks: list[Task]) -> None:
+    working = {task.branch: task for task in tasks if task.state == "working"}
+    for collision in site.lookout.look(reads=False).forecast.collisions if working else ():
+        real = collision.is_own and not (collision.with_base or collision.only_generated)
+        if real and (task := working.get(collision.gives_way)):
+            site.tasks.update(task.id, partial(_warned, collision))
+
+
+def _warned(collision: Collision, task: Task) -> Task:
+    other = collision.other_than(task.branch)
+    if other in task.warned_of or task.state != "working":
+        return task
+    task = orders.told(task, prompts.about_giving_way(other, collision.written_paths))
+    return replace(task, warned_of=(*task.warned_of, other))

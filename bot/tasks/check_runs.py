@@ -1,0 +1,86 @@
+"""Requests to run the checks on a commit, and how each came out."""
+
+import json
+import sqlite3
+import time
+from dataclasses import asdict, dataclass
+
+from bot.checks.standing import Outcome, Standing
+from bot.journal import events
+from bot.journal.database import Journal
+from bot.tasks.task import Asker
+from bot.work.piece import Work
+
+
+@dataclass(frozen=True)
+class CheckRun:
+    id: int
+    project: int
+    work: str
+    head: str
+    base: str
+    paths: list[str]
+    again: bool
+    asker: Asker | None
+    """None when a task's own loop asked."""
+    outcome: Standing | None
+    """Also holds the unknowns, which are not kept by tree."""
+
+
+class CheckRuns:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def request(
+        self,
+        project: int,
+        work: Work,
+        again: bool = False,
+        asker: Asker | None = None,
+        cause: str | None = None,
+    ) -> int:
+        paths = [file.path for file in work.files]
+        facts = [work.name, work.target.head, paths, again, asker and asdict(asker)]
+        number: int = self._journal.run(
+            "INSERT INTO check_runs VALUES (NULL, ?, ?, ?, ?, NULL, ?)"
+            " ON CONFLICT DO UPDATE SET cause = cause RETURNING id",
+            *(time.time(), project, work.head, json.dumps(facts), cause),
+        )[0]["id"]
+        return number
+
+    def get(self, id: int) -> CheckRun:
+        return self._where("id = ?", id)[0]
+
+    def waiting(self) -> list[CheckRun]:
+        return self._where("outcome IS NULL")
+
+    def latest(self, project: int, heads: list[str]) -> dict[str, CheckRun]:
+        found = self._where(
+            "project = ? AND head IN (SELECT value FROM json_each(?))", project, json.dumps(heads)
+        )
+        return {run.head: run for run in found}
+
+    def finish(self, run: CheckRun, outcome: Standing) -> None:
+        with self._journal.transaction():
+            self._journal.run(
+                "UPDATE check_runs SET outcome = ? WHERE id = ?",
+                json.dumps(asdict(outcome)),
+                run.id,
+            )
+            events.record(self._journal, run.project, f"C{run.id}", outcome.result, text=run.work)
+
+    def _where(self, condition: str, *values: object) -> list[CheckRun]:
+        rows = self._journal.run(f"SELECT * FROM check_runs WHERE {condition} ORDER BY id", *values)
+        return list(map(_run, rows))
+
+
+def _run(row: sqlite3.Row) -> CheckRun:
+    work, base, paths, again, asker = json.loads(row["facts"])
+    outcome = None
+    if stored := row["outcome"] and json.loads(row["outcome"]):
+        outcome = Standing(**stored | {"outcomes": tuple(Outcome(**o) for o in stored["outcomes"])})
+    return CheckRun(
+        *(row["id"], row["project"], work, row["head"], base, paths, again),
+        asker=Asker(**asker) if asker else None,
+        outcome=outcome,
+    )

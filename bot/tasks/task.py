@@ -1,0 +1,107 @@
+"""A task: one request, for one agent, in one repository."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+State = Literal[
+    "queued",
+    "working",
+    "checking",
+    "asking",
+    "paused",
+    "over-budget",
+    "stopped",
+    "failed",
+    "ended",
+    "done",
+    "dropped",
+]
+"""Ended: its agent has finished, and its done rule is not yet met."""
+
+DoneRule = Literal["said", "committed", "merged", "manual"]
+DONE_RULES: tuple[DoneRule, ...] = ("said", "committed", "merged", "manual")
+
+RUNNING: tuple[State, ...] = ("working", "checking")
+GOING: tuple[State, ...] = ("queued", *RUNNING, "paused")
+"""These go on without anybody's help."""
+HALTED: tuple[State, ...] = ("stopped", "failed", "dropped")
+UNFINISHED: tuple[State, ...] = (*GOING, "asking", "over-budget", "stopped", "failed", "ended")
+
+BRANCH_PREFIX = "landdesk/"
+
+
+@dataclass(frozen=True)
+class Asker:
+    id: str
+    name: str
+    surface: str
+    channel: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    id: int = 0
+    name: str = ""
+    project: int
+    state: State = "queued"
+    effort: str = ""
+    changed_at: float = 0
+    """When its state last changed."""
+
+    request: str
+    asker: Asker
+    asked_at: float
+    agent: str
+    persona: str = ""
+    workspace: Literal["worktree", "checkout"] = "worktree"
+    done_rule: DoneRule = "said"
+    after: tuple[int, ...] = ()
+    not_before: float = 0
+    outside: bool = False
+    """It carries text from outside the team, so its network is closed."""
+
+    start: str = ""
+    head: str = ""
+    conversation: tuple[str, ...] = ()
+    """What it has been told since the request. The first `delivered` of these, it has heard."""
+    delivered: int = 0
+    handed: tuple[int, ...] = ()
+    """The findings that it has been asked to account for."""
+    warned_of: tuple[str, ...] = ()
+    memory: str = ""
+    turns: int = 0
+    rounds: int = 0
+    interruptions: int = 0
+    doing: str = ""
+    said: str = ""
+    note: str = ""
+    """Why it is in this state, or what is still wrong with its work."""
+    wrote: tuple[str, ...] = ()
+
+    model: str = ""
+    seconds: float = 0
+    dollars: Mapping[str, float] = field(default_factory=dict)
+    """By billing. Never added together."""
+    tokens: int = 0
+    unpriced: bool = False
+    extra_dollars: float = 0
+    extra_minutes: float = 0
+    too_little: float = 0
+    """Dollars that were left when its harness said that they were not enough."""
+
+    signed_off: bool = False
+    cleaned: bool = False
+
+    @property
+    def branch(self) -> str:
+        """Also its name on the desk, even in a shared checkout, where there is no such branch."""
+        return BRANCH_PREFIX + self.name
+
+    @property
+    def subject(self) -> str:
+        return f"T{self.id}"
+
+    @property
+    def unheard(self) -> tuple[str, ...]:
+        return self.conversation[self.delivered :]
