@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -68,14 +68,19 @@ class Plan:
 
     def to_json(self) -> dict[str, Any]:
         checks = [vars(c) | {"installs": list(map(vars, c.installs))} for c in self.checks]
-        return vars(self) | {"checks": checks, "files": sorted(self.files)}
+        return {
+            "checks": checks,
+            "problems": self.problems,
+            "files": sorted(self.files),
+            "setup": self.setup,
+        }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Plan":
         def restored(check: dict[str, Any]) -> Check:
             installs = tuple(Step(**step) for step in check["installs"])
             filters = tuple(map(tuple, check["filters"]))
-            return Check(**check | {"installs": installs, "filters": filters})
+            return replace(Check(**check), installs=installs, filters=filters)
 
         checks = tuple(map(restored, stored["checks"]))
         return cls(checks, tuple(stored["problems"]), frozenset(stored["files"]), stored["setup"])

@@ -8,7 +8,6 @@ import asyncio
 import re
 import secrets
 import shlex
-import shutil
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from bot.checks.check import Check, Plan, digest
 from bot.git.program import Git
+from bot.runner.paths import delete, exists
 from bot.runner.room import Room
 from bot.runner.runner import Runner
 
@@ -37,6 +37,15 @@ _CACHES = {
     "GOMODCACHE": "go",
     "COMPOSER_CACHE_DIR": "composer",
 }
+_FOLDERS = ("downloads", ".cargo/registry", ".cargo/git")
+_COPY = f"""
+from={{}} to={{}}
+for part in {" ".join(_FOLDERS)}; do
+    [ -d "$from/$part" ] || continue
+    mkdir -p "$to/$part"
+    if ! cp -RPp "$from/$part/." "$to/$part"; then rm -rf "$to/$part"; exit 1; fi
+done
+"""
 _DEPENDENCY_FILE = re.compile(
     r"(^|/)((setup|hatch_build|build|noxfile)\.py|(pyproject|Cargo|uv|poetry)\.toml|setup\.cfg"
     r"|tox\.ini|(package|composer)\.json|[^/]*[.-]lock(\.\w+|b)?|go\.(mod|sum)|Pipfile|Gemfile"
@@ -59,40 +68,40 @@ class Downloads:
         installs = list(map(vars, check.installs))
         self._runner, self._room = runner, room
         self._kept = shelf / digest([state, plan.setup, installs, check.setup])
-        self._own = room.home / "downloads"
-        self.env = {name: str(self._own / folder) for name, folder in _CACHES.items()}
-        # Go makes its cache read-only unless told otherwise, and then it cannot be removed.
-        self.env["GOFLAGS"] = "-modcacherw"
+        own = room.home / "downloads"
+        self.env = {name: str(own / folder) for name, folder in _CACHES.items()}
 
     async def borrow(self) -> None:
         """A copy that fails costs only time: the installs download again."""
         if await asyncio.to_thread(self._kept.is_dir):
             room = replace(self._room, readable=(*self._room.readable, self._kept))
-            if not await self._copy(self._kept / "downloads", self._own, room):
-                await asyncio.to_thread(shutil.rmtree, self._own, ignore_errors=True)
+            await self._copy(self._kept, room.home, room)
 
     async def leave(self) -> None:
-        if await asyncio.to_thread(lambda: self._kept.is_dir() or not self._own.is_dir()):
+        if not await asyncio.to_thread(self._has_news):
             return
         draft = self._kept.with_name(f"draft-{secrets.token_hex(8)}")
         await asyncio.to_thread(draft.mkdir, parents=True)
         try:
             room = replace(self._room, writable=(*self._room.writable, draft))
-            if await self._copy(self._own, draft / "downloads", room):
+            if await self._copy(room.home, draft, room):
                 with suppress(OSError):  # Another run got there first.
                     await asyncio.to_thread(draft.rename, self._kept)
         finally:
-            await asyncio.to_thread(shutil.rmtree, draft, ignore_errors=True)
+            await asyncio.to_thread(delete, draft)
+
+    def _has_news(self) -> bool:
+        return not self._kept.is_dir() and any(exists(self._room.home / f) for f in _FOLDERS)
 
     async def _copy(self, source: Path, target: Path, room: Room) -> bool:
         """Inside the sandbox, since an install may have left links to anywhere."""
-        script = shlex.join(["cp", "-RPp", f"{source}/.", str(target)])
+        script = _COPY.format(*(shlex.quote(str(folder)) for folder in (source, target)))
         return (await self._runner.shell(script, room, COPY_SECONDS)).status == 0
 
 
 def forget_old(shelf: Path) -> None:
-    with suppress(FileNotFoundError):
+    with suppress(OSError):
         sets = sorted(((kept.stat().st_mtime, kept) for kept in shelf.iterdir()), reverse=True)
         for rank, (made, kept) in enumerate(sets):
             if rank >= KEPT_SETS or made < time.time() - KEPT_SECONDS:
-                shutil.rmtree(kept, ignore_errors=True)
+                delete(kept)

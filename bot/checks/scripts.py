@@ -10,7 +10,8 @@ from bot.checks.check import Check, Plan, Step
 _SURROUNDINGS = """\
 export CI=true GITHUB_WORKSPACE="$PWD" CI_PROJECT_DIR="$PWD" RUNNER_TEMP="$HOME/steps"
 export GITHUB_ENV="$HOME/steps/env" GITHUB_PATH="$HOME/steps/path"
-export GITHUB_OUTPUT=/dev/null GITHUB_STEP_SUMMARY=/dev/null
+export GITHUB_OUTPUT=/dev/null GITHUB_STEP_SUMMARY=/dev/null RUNNER_OS=Linux
+case $OSTYPE in darwin*) RUNNER_OS=macOS;; esac
 export npm_config_prefix="$HOME/tools" GOBIN="$HOME/tools/bin" CARGO_INSTALL_ROOT="$HOME/tools"
 export PIPX_BIN_DIR="$GOBIN" UV_TOOL_BIN_DIR="$GOBIN" PATH="$GOBIN:$PATH"
 mkdir -p "$RUNNER_TEMP" "$GOBIN"; touch "$GITHUB_ENV" "$GITHUB_PATH"
@@ -18,7 +19,7 @@ if [ -d "$HOME/venv" ]; then export VIRTUAL_ENV="$HOME/venv" PATH="$HOME/venv/bi
 while IFS= read -r line; do export "$line" 2>/dev/null || true; done <"$GITHUB_ENV" >/dev/null
 while IFS= read -r line; do PATH="$line:$PATH"; done <"$GITHUB_PATH"
 """
-_PIP = re.compile(r"\bpip[\d.]*\s+(-\S+\s+)*(install|sync)\b")
+_PIP = re.compile(r"(?<!uv )\bpip[\d.]*\s+(-\S+\s+)*(install|sync)\b")
 VARIABLE = re.compile(r"\$(\w+|\{\w+\})")
 
 
@@ -33,10 +34,11 @@ def script(step: Step, expand: bool = False) -> str:
 def installs(plan: Plan, check: Check) -> Iterator[tuple[str, str]]:
     """What comes before a check: how to call it when it fails, and its script."""
     discovered = check.source != "config"
-    everything = [plan.setup, check.setup, check.command, *(s.command for s in check.installs)]
-    if check.virtualenv or _PIP.search("\n".join(everything)):
+    scripts = plan.setup, check.setup, check.command, *(step.command for step in check.installs)
+    uses_pip = any(map(_PIP.search, scripts))
+    if check.virtualenv or uses_pip:
         # With nothing to install, the machine's packages stand in for those of CI's image.
-        bare = not any([plan.setup, check.installs, _PIP.search("\n".join(everything))])
+        bare = not (uses_pip or plan.setup or check.installs)
         options = "--without-pip --system-site-packages" if bare else ""
         yield "Making a virtualenv", f'python3 -m venv {options} "$HOME/venv"'
     if plan.setup:

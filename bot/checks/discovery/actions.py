@@ -28,6 +28,7 @@ _COMMANDS = {
     "ludeeus/action-shellcheck": "git ls-files -z '{scandir=.}/*.sh' '*.sh'"
     " | xargs -0 shellcheck -S {severity=style}",
     "hadolint/hadolint-action": "hadolint {dockerfile=Dockerfile}",
+    "bufbuild/buf-lint-action": "buf lint {input=}",
     "raven-actions/actionlint": "actionlint",
     "reviewdog/action-actionlint": "actionlint",
     "nick-fields/retry": "{command=}",

@@ -42,6 +42,9 @@ class Files:
         """The files directly in a folder."""
         return [path for path in self._entries if path.rpartition("/")[0] == folder]
 
+    def has_folder(self, folder: str) -> bool:
+        return not folder or any(path.startswith(folder + "/") for path in self._entries)
+
     def named(self, name: str) -> list[str]:
         """Outside folders that hold other people's code or samples."""
         found = (path for path in self._entries if path.rpartition("/")[2] == name)

@@ -12,13 +12,28 @@ from bot.checks.discovery.expressions import Complete, Contexts, filled, holds, 
 from bot.checks.discovery.files import joined
 from bot.checks.discovery.jobs import Job
 from bot.checks.discovery.listing import Listing
-from bot.checks.discovery.meaning import Kind, is_shipping, kind_named
+from bot.checks.discovery.meaning import Kind, is_exam, is_shipping, kind_named
 from bot.checks.discovery.reader import Reader
 
 FOLDER = ".github/workflows"
 DEEPEST_CALL = 4
 
 _FOR_REVIEW = ("pull_request", "pull_request_target", "merge_group")
+# By a person, open, not a draft and without labels.
+_ORDINARY_PULL_REQUEST = {
+    "ref": "refs/pull/0/merge",
+    "ref_type": "branch",
+    "actor": "someone",
+    "event": {
+        "label": "",
+        "pull_request": {
+            "labels": "",
+            "draft": False,
+            "merged": False,
+            "user": {"login": "someone"},
+        },
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -46,29 +61,36 @@ class GitHub:
 
     def _workflow(self, workflow: _Workflow) -> None:
         document = self._files.yaml(workflow.path)
-        github = {"event_name": workflow.event, "workspace": "$GITHUB_WORKSPACE"}
+        github: dict[str, Any] = {"event_name": workflow.event, "workspace": "$GITHUB_WORKSPACE"}
         if workflow.event in _FOR_REVIEW:
-            github |= {"ref": "refs/pull/0/merge", "ref_type": "branch"}
+            github |= _ORDINARY_PULL_REQUEST
         runner = {"os": matrix.THIS_SYSTEM, "temp": "$RUNNER_TEMP", "debug": ""}
-        contexts = {"github": github, "runner": runner, "inputs": workflow.inputs, "env": {}}
+        contexts: dict[str, Any] = {
+            "github": github,
+            "runner": runner,
+            "inputs": workflow.inputs,
+            "env": {},
+        }
         contexts["env"] = _values(document.get("env"), contexts)
         for name, job in table(document, "jobs").items():
             seen: set[str] = set()
-            for elsewhere, run in self._runs(table(job), contexts):
+            for elsewhere, run in self._runs(name, table(job), contexts):
                 here = replace(workflow, elsewhere=workflow.elsewhere or elsewhere)
                 self._job(here, name, table(job), run, seen)
 
-    def _runs(self, job: dict[str, Any], contexts: Contexts) -> list[tuple[str, Contexts]]:
+    def _runs(
+        self, name: str, job: dict[str, Any], contexts: Contexts
+    ) -> list[tuple[str, Contexts]]:
         """Those for this machine; failing that, one of the others and why it is not."""
         found: list[tuple[str, Contexts]] = []
         for values in matrix.runs(table(job, "strategy").get("matrix"), contexts):
-            self._files.spend()
+            self._files.spend(1 + len(str(job)) // 5000)
             run = {**contexts, "matrix": values}
             labels = structured(job.get("runs-on"), run)
             system = matrix.system_of(filled(" ".join(texts(labels)), run))
             if holds(text(job.get("if")), run) is False:
                 found.append(("CI does not run it on a change under review.", run))
-            elif "environment" in job and not kind_named(text(job.get("name"))) >= Kind.LINT:
+            elif "environment" in job and not is_exam(name):
                 found.append(("It is a deployment.", run))
             else:
                 # A Mac stands in for Linux, where most projects run their only job.
@@ -113,7 +135,7 @@ class GitHub:
     ) -> Iterator[tuple[dict[str, Any], Contexts]]:
         """The steps that may run, with those of the repository's own actions in their place."""
         for step in map(table, many(owner.get("steps"))):
-            self._files.spend()
+            self._files.spend(1 + len(str(step)) // 1000 + len(contexts["env"]) // 50)
             inner = {**contexts, "env": contexts["env"] | _values(step.get("env"), contexts)}
             if holds(text(step.get("if")), inner) is False:
                 continue
@@ -131,8 +153,8 @@ class GitHub:
 
 def _take(job: Job, step: dict[str, Any], contexts: Contexts) -> None:
     uses, inputs = text(step.get("uses")), _values(step.get("with"), contexts)
-    own = _values(inputs | step, contexts)
-    title, shell = own.get("name", ""), own.get("shell", "bash")
+    own = inputs | _values(step, contexts)
+    title, shell = filled(text(step.get("name")), contexts), own.get("shell", "bash")
     required = not holds(text(step.get("continue-on-error")) or "false", contexts)
     command = actions.command_for(uses, inputs) if uses else own.get("run", "")
     env = {name: value for name, value in contexts["env"].items() if job.env.get(name) != value}
@@ -140,6 +162,8 @@ def _take(job: Job, step: dict[str, Any], contexts: Contexts) -> None:
         job.run(Step(command, own.get("working-directory", ""), env), title, required)
     elif command:
         job.skip(command, f"It is a {shell.split()[0]} script, which is not recognised as a check.")
+    elif actions.name_of(uses) == "actions/download-artifact":
+        job.blocked = job.blocked or "It needs an artifact from another job."
     elif actions.starts_service(uses):
         job.service = job.service or actions.name_of(uses)
     elif uses and not actions.only_sets_up(uses):
@@ -148,9 +172,7 @@ def _take(job: Job, step: dict[str, Any], contexts: Contexts) -> None:
 
 def _triggers(document: dict[str, Any], after_landing: bool) -> Iterator[tuple[str, Any]]:
     events = table(document, "on") or dict.fromkeys(texts(document.get("on")))
-    reviews = [
-        e for e in _FOR_REVIEW if e in events and texts(table(events, e).get("types")) != ["closed"]
-    ]
+    reviews = [event for event in _FOR_REVIEW if event in events and _on_commits(events[event])]
     push = table(events, "push")
     if not after_landing:
         yield from ((event, events[event]) for event in reviews)
@@ -158,6 +180,11 @@ def _triggers(document: dict[str, Any], after_landing: bool) -> Iterator[tuple[s
         named_only = "branches" in push and not {"*", "**"} & set(texts(push["branches"]))
         if named_only == after_landing:
             yield "push", push
+
+
+def _on_commits(settings: Any) -> bool:
+    types = set(texts(table(settings).get("types")))
+    return not types or bool(types & {"opened", "synchronize", "checks_requested"})
 
 
 def _filters(settings: Any) -> tuple[tuple[str, ...], ...]:

@@ -43,7 +43,8 @@ class GitLab:
         if path in self._listing.files:
             return {}
         self._listing.files.add(path)
-        own, whole = self._files.yaml(path), {}
+        own = self._files.yaml(path)
+        whole: dict[str, Any] = {}
         for entry in many(own.get("include")):
             local = (text(entry) or text(table(entry).get("local"))).lstrip("/")
             found = [p for p in self._files.inside(dirname(local)) if fnmatchcase(p, local)]
@@ -57,7 +58,7 @@ class GitLab:
         return _merged(whole, own)
 
     def _extended(self, written: Any, depth: int) -> dict[str, Any]:
-        self._files.spend()
+        self._files.spend(1 + len(str(written)) // 500)
         whole: dict[str, Any] = {}
         for parent in texts(table(written).get("extends")) if depth < DEEPEST else ():
             whole = _merged(whole, self._extended(self._document.get(parent), depth + 1))

@@ -10,9 +10,9 @@ from bot.checks.discovery.documents import table, text
 from bot.checks.discovery.files import Files
 from bot.checks.discovery.packages import MANAGERS
 
-# These bring a project's dependencies themselves.
-PYTHON_MANAGERS = {"uv", "uvx", "poetry", "pdm", "pipenv", "hatch", "pipx", "tox", "nox"}
-STANDALONE = PYTHON_MANAGERS | {"pre-commit", "prek"}
+# These install what they run.
+STANDALONE = {"uv", "uvx", "poetry", "pdm", "pipenv", "hatch", "pipx", "tox", "nox"}
+STANDALONE |= {"pre-commit", "prek"}
 _SOURCE_ONLY = {"ruff", "black", "isort", "flake8", "pyflakes", "pycodestyle", "codespell"}
 _SOURCE_ONLY |= {"yamllint", "bandit", "zizmor", "typos", "build", "twine"}
 _IMPORTING = {"pytest", "mypy", "pyright", "pylint", "coverage", "nose2"}
@@ -48,6 +48,11 @@ def completed(
     return (*tools, *written, *added, *_fetches(files, programs, check))
 
 
+def needs_virtualenv(programs: frozenset[str], steps: Sequence[Step]) -> bool:
+    uv_makes_one = any(re.match(r"uv (sync|venv)", step.command) for step in steps)
+    return bool(programs & (PYTHON | STANDALONE)) and not uv_makes_one
+
+
 def package_manager(files: Files, folder: str) -> str:
     declared = _declared_manager(files, folder).partition("@")[0]
     lock = files.nearest(folder, *_LOCKS).rpartition("/")[2]
@@ -65,10 +70,9 @@ def _tools(files: Files, programs: frozenset[str], said: str, folder: str) -> It
         if not via_manager and not re.search(rf"install\b.*(?<![\w-]){tool}(?![\w-])", said):
             # Apart from the project's packages, which a manager may prune.
             place = f'"$HOME/tools/{tool}"'
-            yield (
-                f"{tool} --version || {{ python3 -m venv {place} && {place}/bin/pip -q install {tool}"
-                f' && ln -s {place}/bin/{tool}* "$HOME/tools/bin"; }}'
-            )
+            install = f"python3 -m venv {place} && {place}/bin/pip -q install {tool}"
+            link = f'ln -s {place}/bin/{tool}* "$HOME/tools/bin"'
+            yield f"{tool} --version || {{ {install} && {link}; }}"
     declared = _declared_manager(files, folder)
     for tool in sorted(programs & {"pnpm", "yarn", "bun"}):
         if re.match(r"yarn@[2-9]", declared) and tool == "yarn":
@@ -108,7 +112,9 @@ def _python_dependencies(files: Files, programs: frozenset[str], folder: str) ->
 
 def _fetches(files: Files, programs: frozenset[str], check: Step) -> Iterator[Step]:
     """Downloads that a tool would make during the check, where a failure would look red."""
-    if "go" in programs and files.nearest(check.folder, "go.mod"):
+    if programs & {"go", "golangci-lint", "gotestsum", "staticcheck"} and files.nearest(
+        check.folder, "go.mod"
+    ):
         yield Step("go mod download", check.folder)
     if "cargo" in programs and files.nearest(check.folder, "Cargo.toml"):
         yield Step("cargo fetch", check.folder)

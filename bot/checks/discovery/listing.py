@@ -7,7 +7,7 @@ from bot.checks.check import Check
 from bot.checks.discovery.files import TooMuch
 from bot.checks.discovery.meaning import Kind
 
-MOST_CHECKS = 300
+MOST_CHECKS = 500
 
 
 class Listing:
@@ -23,12 +23,14 @@ class Listing:
         # The same tests with other settings are other tests.
         env = sorted(check.env.items()) if kind is Kind.TEST else None
         blocked = "" if check.runs_here else check.reason
-        key = check.command, check.folder, str(env), blocked, check.recognised or check.name
+        key = check.command, check.folder, str(env), blocked, check.recognised
         if earlier := self._checks.get(key):
             filters = earlier.filters and check.filters and (*earlier.filters, *check.filters)
             required = earlier.required or check.required
             check = replace(earlier, filters=tuple(dict.fromkeys(filters)), required=required)
         elif len(self._checks) >= MOST_CHECKS:
+            if not check.recognised and not check.required:
+                return
             raise TooMuch(f"{MOST_CHECKS} checks")
         self._checks[key] = check
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bot.checks.discovery import commands
 from bot.checks.discovery.files import Files, joined
-from bot.checks.discovery.meaning import Kind, Meaning, named, together
+from bot.checks.discovery.meaning import Meaning, named, together
 from bot.checks.discovery.shell import Words
 
 if TYPE_CHECKING:
@@ -118,10 +118,6 @@ def read(reader: "Reader", words: Words, folder: str) -> Meaning | None:
 
     goals = [named(target, contents(target)) for target in targets]
     whole = together(goals or [named("build", contents(rules.default))])
-    if targets == ["install"]:
-        # It puts the project on the machine, unless all it does is fetch dependencies.
-        only_installs = contents("install").kind is Kind.INSTALL and not contents("install").unknown
-        whole = whole if only_installs else replace(whole, unknown="make install")
     if unread := rules.paths & reader.files.problems.keys():
         whole = replace(whole, refusal=f"calls {min(unread)}, a script too large to read")
     paths = {joined(folder, name) for name in names} | rules.paths - {""}

@@ -59,7 +59,14 @@ def _words(words: str) -> re.Pattern[str]:
 
 
 _SHIPPING = _words("deploy(ment)?|publish|release|upload|push|bump")
-_CHANGING = _words("fix|write|update|watch|serve|start|clean|generate|bench(marks?)?|fuzz")
+_CHANGING = _words(
+    "fix|write|destroy|stop|update|watch|serve|start|clean|generate|bench(marks?)?|fuzz"
+)
+# "Check" and "CI" also name bots that label pull requests.
+_PLAINLY_A_CHECK = _words(
+    r"((unit|py)?test(s|ing)?|e2e|integration|specs?|lint(er|ing)?|type-?check|mypy|clippy)"
+    r"(?![ _-](env|data|results?|reports?|title|summary))"
+)
 _NAMES = {
     Kind.INSTALL: _words("install|deps|dependencies|setup|bootstrap|venv|init|download"),
     Kind.LINT: _words(
@@ -86,15 +93,23 @@ def kind_named(name: str) -> Kind:
     return next((kind for kind, words in _NAMES.items() if words.search(name)), Kind.NOTHING)
 
 
+def is_exam(name: str) -> bool:
+    """Whether a job or a step that cannot be read must be taken for a check."""
+    return bool(_PLAINLY_A_CHECK.search(name) and kind_named(name) >= Kind.LINT)
+
+
 def named(name: str, contents: Meaning) -> Meaning:
-    """A script's name vouches for commands in it that are not recognised, never for refused ones."""
+    """A script's name vouches for what is not recognised in it, but never for what is refused."""
     kind = kind_named(name)
+    unrecognised = replace(contents, kind=Kind.NOTHING, unknown=name)
     if kind is Kind.INSTALL and contents.kind is not Kind.INSTALL:
-        kind = Kind.NOTHING
+        return unrecognised
     if kind is Kind.TEST and contents.kind is Kind.LINT and not contents.unknown:
-        kind = Kind.LINT
+        return contents
     if kind:
         return replace(contents, kind=max(kind, contents.kind), unknown="")
-    if is_shipping(name) or _CHANGING.search(name):
-        return replace(contents, kind=Kind.NOTHING, unknown=name)
-    return replace(contents, kind=Kind.NOTHING, unknown=name) if contents.unknown else contents
+    return (
+        unrecognised
+        if contents.unknown or is_shipping(name) or _CHANGING.search(name)
+        else contents
+    )

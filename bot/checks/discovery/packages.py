@@ -48,7 +48,8 @@ def read(reader: "Reader", words: Words, folder: str) -> Meaning | None:
 
 
 def _manager(reader: "Reader", words: Words, folder: str) -> Meaning | None:
-    rest, everywhere = [], False
+    rest: list[str] = []
+    everywhere = False
     remaining = iter(words[1:])
     for word in remaining:
         if word == "--":

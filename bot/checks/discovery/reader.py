@@ -31,6 +31,8 @@ class Reader:
         self._depth = 0
 
     def script(self, script: str, folder: str) -> Meaning:
+        # Each substitution is read again as a word of the command around it.
+        self.files.spend(len(script) * (100 + script.count("(")) // 100_000)
         return self.once(("script", script, folder), lambda: self._all(statements(script), folder))
 
     def statement(self, statement: Statement, folder: str) -> Meaning:
@@ -77,7 +79,7 @@ class Reader:
                 or commands.recognise(words)
                 or makefiles.read(self, words, folder)
                 or tox.read(self, words, folder)
-                or Meaning(unknown=name)
+                or Meaning(unknown=" ".join([name, *filter(str.isalpha, words[1:2])]))
             )
         options = [
             w for w in zip(words, (*words[1:], ""), strict=True) if _SETTINGS_OPTION.match(w[0])

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -49,7 +48,16 @@ def has_control_flow(script: str) -> bool:
     return bool(_CONTROL.search(script))
 
 
-def _split(node: SgNode) -> Iterator[Statement]:
+def _split(node: SgNode) -> list[Statement]:
+    body = node.field("body") if node.kind() == "redirected_statement" else None
+    if body and len(chain := _chain(body)) > 1:
+        # The grammar gives the whole chain a redirection that is its last command's.
+        last = chain[-1].text() + node.text().removeprefix(body.text())
+        return [*map(_statement, chain[:-1]), *statements(last)]
+    return [_statement(link) for link in _chain(node)]
+
+
+def _chain(node: SgNode) -> list[SgNode]:
     later = []
     while node.kind() == "list":
         parts = [part for part in node.children() if part.kind() != "comment"]
@@ -57,7 +65,7 @@ def _split(node: SgNode) -> Iterator[Statement]:
             break
         node = parts[0]
         later.append(parts[2])
-    return map(_statement, [node, *reversed(later)])
+    return [node, *reversed(later)]
 
 
 def _statement(node: SgNode) -> Statement:

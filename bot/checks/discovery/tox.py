@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bot.checks.discovery import commands
 from bot.checks.discovery.documents import many, table, texts
 from bot.checks.discovery.files import Files
-from bot.checks.discovery.meaning import Kind, Meaning, named, together
+from bot.checks.discovery.meaning import Kind, Meaning, is_shipping, named, together
 from bot.checks.discovery.shell import Words
 
 if TYPE_CHECKING:
@@ -29,7 +29,8 @@ def read(reader: "Reader", words: Words, folder: str) -> Meaning | None:
     for name in chosen:
         found = together(reader.script(x, folder) for x in lines(reader.files, folder, name))
         is_python = not name or re.match(r"py(py)?(\d|\b)|\d|\$", name)
-        parts.append(named("test" if is_python else "build" if name == "docs" else name, found))
+        tests = is_python or (found.kind is Kind.TEST and not is_shipping(name))
+        parts.append(named("test" if tests else "build" if name == "docs" else name, found))
     whole = together(parts)
     # It installs what it runs.
     whole = replace(whole, programs=whole.programs & {"pre-commit", "prek"} | {program})

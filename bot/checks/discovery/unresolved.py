@@ -16,7 +16,7 @@ _ABOUT_THE_RUN = re.compile(r"(?!.*\b(secrets|needs|steps|vars|inputs|matrix|env
 # What changes the interpreter would undo running once with the machine's own.
 _DROPPED = re.compile(r"UV_(SYSTEM_)?PYTHON\w*|HOME|.*_CACHE(_DIR|_FOLDER)?|RUSTC_WRAPPER|.*\W.*|")
 _FORGE_VARIABLE = re.compile(
-    r"(CI|GITHUB|RUNNER)_(?!WORKSPACE|PROJECT_DIR|TEMP|ENV|PATH|OUTPUT|STEP)"
+    r"(CI|GITHUB|RUNNER)_(?!WORKSPACE|PROJECT_DIR|TEMP|OS|ENV|PATH|OUTPUT|STEP)"
 )
 
 
@@ -39,23 +39,27 @@ def readable(text: str) -> str:
     return _MARKED.sub(spelled, text)
 
 
+def brief(command: str) -> str:
+    return clipped(" ".join(readable(command).split()), 60)
+
+
 def usable(env: Mapping[str, str]) -> dict[str, str]:
     return {k: v for k, v in env.items() if not _MARKED.search(v) and not _DROPPED.fullmatch(k)}
 
 
 def obstacle_in(step: Step) -> str:
-    if _FORGE_VARIABLE.match(name := next(filter(_FORGE_VARIABLE.match, _variables(step)), "")):
+    if name := next(filter(_FORGE_VARIABLE.match, _variables(step)), ""):
         return f"It has an unresolved variable, ${name}."
     if step.folder.startswith(("/", "..", "~", "$")):
         return f"It works in {readable(step.folder)}, outside the repository."
     return _reason(f"{step.command} {step.folder}")
 
 
-def obstacle_in_env(step: Step, job_env: Mapping[str, str], kind: Kind) -> str:
+def obstacle_in_env(step: Step, own_env: Mapping[str, str], kind: Kind) -> str:
     """Tests may read any variable. A linter needs only those set for it or named in its command."""
     exported = dict(re.findall(r"(\w+)=(.*)", step.prelude))
-    for name, value in {**job_env, **step.env, **exported}.items():
-        may_read = kind is Kind.TEST or name in step.env or name in exported
+    for name, value in {**step.env, **exported}.items():
+        may_read = kind is Kind.TEST or name in own_env or name in exported
         matters = not _INCIDENTAL.search(name) and not all(
             map(_ABOUT_THE_RUN.match, expressions_in(value))
         )
