@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class Check:
     installs: tuple[Step, ...] = ()
     setup: str = ""
     teardown: str = ""
-    virtualenv: bool = False
+    virtualenv: Literal["", "bare", "pip"] = ""
+    """A bare one sees the machine's packages, which stand in for those of CI's image."""
     filters: tuple[tuple[str, ...], ...] = ()
     """Lists of `paths` patterns. It applies if any list matches, or if there is none."""
     recognised: bool = True

@@ -37,8 +37,7 @@ def installs(plan: Plan, check: Check) -> Iterator[tuple[str, str]]:
     scripts = plan.setup, check.setup, check.command, *(step.command for step in check.installs)
     uses_pip = any(map(_PIP.search, scripts))
     if check.virtualenv or uses_pip:
-        # With nothing to install, the machine's packages stand in for those of CI's image.
-        bare = not (uses_pip or plan.setup or check.installs)
+        bare = check.virtualenv == "bare" and not (uses_pip or plan.setup)
         options = "--without-pip --system-site-packages" if bare else ""
         yield "Making a virtualenv", f'python3 -m venv {options} "$HOME/venv"'
     if plan.setup:

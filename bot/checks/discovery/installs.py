@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from posixpath import dirname
+from typing import Literal
 
 from bot.checks.check import Step
 from bot.checks.discovery.documents import table, text
@@ -48,9 +49,10 @@ def completed(
     return (*tools, *written, *added, *_fetches(files, programs, check))
 
 
-def needs_virtualenv(programs: frozenset[str], steps: Sequence[Step]) -> bool:
-    uv_makes_one = any(re.match(r"uv (sync|venv)", step.command) for step in steps)
-    return bool(programs & (PYTHON | STANDALONE)) and not uv_makes_one
+def virtualenv(programs: frozenset[str], steps: Sequence[Step]) -> Literal["", "bare", "pip"]:
+    if any(re.match(r"uv (sync|venv)", step.command) for step in steps):
+        return ""
+    return "pip" if programs & {"pip", *STANDALONE} else "bare" if programs & PYTHON else ""
 
 
 def package_manager(files: Files, folder: str) -> str:

@@ -106,7 +106,7 @@ class Job:
             required=required and self.required and not self.elsewhere,
             source=self.source,
             installs=before,
-            virtualenv=installs.needs_virtualenv(used.programs, (*before, step)),
+            virtualenv=installs.virtualenv(used.programs, (*before, step)),
             filters=self.filters,
             **vars(step),
         )

@@ -31,8 +31,7 @@ class Reader:
         self._depth = 0
 
     def script(self, script: str, folder: str) -> Meaning:
-        # Each substitution is read again as a word of the command around it.
-        self.files.spend(len(script) * (100 + script.count("(")) // 100_000)
+        self.files.spend(len(script) // 500)
         return self.once(("script", script, folder), lambda: self._all(statements(script), folder))
 
     def statement(self, statement: Statement, folder: str) -> Meaning:

@@ -4,8 +4,13 @@ import re
 import shlex
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 from ast_grep_py import SgNode, SgRoot
+
+from bot.checks.discovery.files import TooMuch
+
+DEEPEST = 100
 
 _ASSIGNMENTS = ("variable_assignment", "variable_assignments", "declaration_command")
 # With these, a statement's meaning depends on its neighbours.
@@ -29,6 +34,10 @@ class Statement:
 @lru_cache(maxsize=1024)
 def statements(script: str) -> tuple[Statement, ...]:
     """Split at line ends, `;` and `&&`. A script that does not parse stays whole."""
+    # Each substitution is read again as a word of every command around it.
+    changes = (1 if bracket == "(" else -1 for bracket in re.findall(r"[()]", script))
+    if max(accumulate(changes, lambda depth, change: max(0, depth + change)), default=0) > DEEPEST:
+        raise TooMuch(f"{DEEPEST} nested brackets")
     root = SgRoot(script, "bash").root()
     if root.find(kind="ERROR"):
         pieces = re.split(r"\n|&&|\|\||[;|`]|\$\(", re.sub(r"(?m)^\s*#.*|\\\n", " ", script))
