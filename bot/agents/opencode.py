@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +25,8 @@ GUIDANCE = ".landdesk/guidance.md"
 ASIDE = ".landdesk/aside"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _SWITCHES = ("PROJECT_CONFIG", "AUTOUPDATE", "LSP_DOWNLOAD")
+# Nobody sees its titles, and it does not count what they cost.
+_DEFAULTS = {"share": "disabled", "snapshot": False, "agent": {"title": {"disable": True}}}
 _ELSEWHERE = """\
 The repository is at {folder}, which is not your working directory. Give every file tool an \
 absolute path inside it, and run every command with it as the workdir."""
@@ -53,8 +56,13 @@ async def _run(job: Job, program: Program, billing: Billing, providers: list[str
     await asyncio.to_thread(home.put, turn.room.home, GUIDANCE, guidance)
     room = _room(job, program, providers)
     updates = Updates(job, meter, "opencode auth login")
-    async with watched(job, meter) as usage:
-        ending = await acp_agent.converse(job, program.argv, room, cwd, updates)
+    async with watched(job, updates) as usage:
+        ending = None
+        with suppress(LostSession):
+            ending = await acp_agent.converse(job, program.argv, room, cwd, updates)
+        if ending is None or not (updates.live or job.interrupt.is_set()):
+            # It can fail to open a session once, in the same words as when the session is gone.
+            ending = await acp_agent.converse(job, program.argv, room, cwd, updates)
     if not usage.seen:
         await updates.count_last_tokens()
     return ending
@@ -76,7 +84,7 @@ def _room(job: Job, program: Program, providers: list[str]) -> Room:
         config["model"] = job.agent.model
     if room.hosts is not None:
         config.setdefault("tools", {})["websearch"] = False
-    return replace(room, env={**room.env, _CONFIG: json.dumps({"share": "disabled", **config})})
+    return replace(room, env={**room.env, _CONFIG: json.dumps(_DEFAULTS | config)})
 
 
 def _names_plugins(folder: Path) -> bool:

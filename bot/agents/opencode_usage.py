@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from bot.agents import process
+from bot.agents.acp_updates import Updates
 from bot.agents.events import amount, count, parse
 from bot.agents.job import Job
 from bot.agents.meter import Cost, Meter
@@ -39,9 +40,9 @@ class Usage:
 
 
 @asynccontextmanager
-async def watched(job: Job, meter: Meter) -> AsyncIterator[Usage]:
+async def watched(job: Job, updates: Updates) -> AsyncIterator[Usage]:
     """The database is the agent's to tamper with, so it is opened only inside a room."""
-    usage, home = Usage(meter), job.turn.room.home
+    usage, home = Usage(updates.meter), job.turn.room.home
     room = Room(home, home, readable=(_READER,), hosts=())
     async with process.started(job, [*PYTHON, str(_READER)], room) as reader:
         stdin, ended = reader.running.stdin, asyncio.Event()
@@ -50,7 +51,8 @@ async def watched(job: Job, meter: Meter) -> AsyncIterator[Usage]:
             while not ended.is_set() and not stdin.is_closing():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(ended.wait(), 0.5)
-                stdin.write(f"{meter.memory.session}\n".encode())
+                if updates.live:  # Until then it is setting the database up, and needs it alone.
+                    stdin.write(f"{updates.meter.memory.session}\n".encode())
             stdin.close()
 
         async def listen() -> None:
