@@ -5,10 +5,10 @@ sandbox itself, and a key on a command line would show in `ps`. Every run pays f
 """
 # ruff: noqa: PTH103, PTH116, PTH118, PTH120, PTH123
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` takes 10 ms more.
 import _thread
 import marshal
 import os
-import signal
 import sys
 
 STARTED = b"\0"

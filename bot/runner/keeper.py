@@ -4,9 +4,9 @@ It ends them all when the program exits or the lifeline closes. The kernel close
 the bot dies, and whichever of its threads started us. Every run pays for what this imports.
 """
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` takes 10 ms more.
 import os
 import select
-import signal
 import sys
 import time
 

@@ -16,6 +16,8 @@ _LOGINS = """
     .gradle/gradle.properties .gem/credentials Library/Keychains
 """
 _LOGINS_IN_INSTALLS = ("etc/npmrc", "local/etc/npmrc", "pip.conf", ".condarc", "conf/settings.xml")
+_REHASH_HOOKS = ("pyenv.d/exec/pip-rehash.bash",)
+"""It fails every `pip install` when pyenv's shims are read-only."""
 
 
 class Access(Enum):
@@ -54,7 +56,7 @@ def lay_out(room: Room, tools: Iterable[Path], state: Path) -> Layout:
 
     found = real(filter(exists, dict.fromkeys(tools)), required=False)
     wanted = dict.fromkeys(found, Access.READ)
-    wanted |= dict.fromkeys((p.resolve() for p in _logins(list(wanted))), Access.HIDE)
+    wanted |= dict.fromkeys((p.resolve() for p in _masked(list(wanted))), Access.HIDE)
     wanted |= dict.fromkeys(filter(exists, real(room.own)), Access.WRITE)
     readable = filter(exists, real(room.readable))
     wanted |= {path: Access.READ for path in readable if path not in own[:2]}
@@ -65,10 +67,12 @@ def lay_out(room: Room, tools: Iterable[Path], state: Path) -> Layout:
     return layout
 
 
-def _logins(installs: list[Path]) -> Iterator[Path]:
-    """Nothing mounts these on purpose, but a wide entry in `mounts` would bring them along."""
+def _masked(installs: list[Path]) -> Iterator[Path]:
+    """Nothing mounts these on purpose, but an install or a wide entry in `mounts` brings them."""
     places = [Path.home() / name for name in _LOGINS.split()]
-    places += [install / name for install in installs for name in _LOGINS_IN_INSTALLS]
+    places += [
+        install / name for install in installs for name in _LOGINS_IN_INSTALLS + _REHASH_HOOKS
+    ]
     places += Path.home().glob(".nvm/versions/node/*/etc/npmrc")
     places += [Path(os.environ.get(name) or "/-") for name in ("SSH_AUTH_SOCK", "XDG_RUNTIME_DIR")]
     return filter(exists, places)

@@ -14,9 +14,10 @@ _GITLINK = "160000"
 _UNTRACKED = "git ls-files -z --others --exclude-standard"
 _STAGED = "git diff --cached -z --raw --no-abbrev --no-renames --ignore-submodules=none HEAD --"
 _ON_A_SPARE_INDEX = """
-cp .git/index "$TMPDIR/index"
+cp -p .git/index "$TMPDIR/index"
 export GIT_INDEX_FILE="$TMPDIR/index"
 """
+"""With -p, since git goes by the index's own time to notice an edit made in the same second."""
 _STAGE = f"""
 git add --update
 {_UNTRACKED} | git update-index -z --add --replace --stdin

@@ -87,7 +87,8 @@ async def test_the_users_toolchains_work_without_their_logins(room, act, monkeyp
         return put(home / path, f"#!/bin/sh\n{script}\n", executable=True)
 
     put(home / ".pyenv/versions/3/name", "pyenv ")
-    tool(".pyenv/shims/snake", 'cat "$PYENV_ROOT/versions/3/name"')
+    rehash = put(home / ".pyenv/pyenv.d/exec/pip-rehash.bash", "exit 1")
+    tool(".pyenv/shims/snake", f'. {rehash}; cat "$PYENV_ROOT/versions/3/name"')
     put(home / ".rustup/toolchains/name", "rustup ")
     tool(".cargo/bin/crab", 'cat "$RUSTUP_HOME/toolchains/name"')
     put(home / "sdk/go/pkg/tool/name", "go ")
@@ -127,7 +128,9 @@ async def test_mirrors_and_certificates_come_without_logins(room, act, tmp_path,
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HTTPS_PROXY", "http://me:hunter2@proxy.test:3128")
     monkeypatch.setenv("SSL_CERT_FILE", str(put(tmp_path / "company.pem", "our authority")))
-    seen = await act(room, 'env; cat ~/.cargo/config.toml "$SSL_CERT_FILE"')
+    wheel = put(tmp_path / "wheels/a.whl", "our wheel")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", wheel.parent.as_uri())
+    seen = await act(room, f'env; cat ~/.cargo/config.toml "$SSL_CERT_FILE" {wheel}')
     assert "hunter2" not in seen
     for setting in (
         "PIP_INDEX_URL=https://py.test/simple",
@@ -137,6 +140,7 @@ async def test_mirrors_and_certificates_come_without_logins(room, act, tmp_path,
         "HTTPS_PROXY=http://proxy.test:3128",
         '"sparse+https://rs.test/"',
         "our authority",
+        "our wheel",
     ):
         assert setting in seen
 
