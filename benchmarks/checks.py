@@ -1,11 +1,12 @@
 """Lists the checks that discovery finds in repositories, and how long that takes.
 
-Usage: python -m benchmarks.checks [--list] [--run] REPO...
+Usage: python -m benchmarks.checks [--list] [--run WORD] REPO...
 """
 
 import argparse
 import asyncio
 import time
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,7 +28,7 @@ def show(check):
 
 
 def measure(path, state, options):
-    project, repository = Project(str(path)), Repository(path)
+    project, repository = Project(str(path), mounts=tuple(options.mount)), Repository(path)
     journal, commit, times = Journal(state), repository.commit("HEAD"), []
     for _ in ("cold", "warm"):
         began = time.perf_counter()
@@ -42,7 +43,8 @@ def measure(path, state, options):
     )
     for check in plan.checks if options.list else ():
         show(check)
-    if options.run:
+    if options.run is not None:
+        plan = replace(plan, checks=tuple(c for c in plan.checks if options.run in c.name))
         where = Runner("auto", state), journal, repository, project, 1
         standing = asyncio.run(run_checks(*where, plan, commit, (), state))
         for outcome in standing.outcomes:
@@ -56,7 +58,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+", type=Path)
     parser.add_argument("--list", action="store_true", help="show each check")
-    parser.add_argument("--run", action="store_true", help="run them in the sandbox")
+    parser.add_argument("--run", metavar="WORD", help="run those whose name holds this word")
+    parser.add_argument("--mount", action="append", default=[], help="as `mounts` in the config")
     options = parser.parse_args()
     for path in options.repositories:
         with TemporaryDirectory() as folder:

@@ -4,7 +4,7 @@ import pytest
 
 from bot.checks.discovery.expressions import Complete, filled, holds
 from bot.checks.filters import applies
-from tests.checks.workflows import PATH, holding, installs, job, running, workflow
+from tests.checks.workflows import PATH, holding, installs, job, package, running, workflow
 
 
 def test_a_matrix_runs_once_but_each_of_its_suites_runs(bench):
@@ -111,6 +111,17 @@ def test_lint_actions_own_actions_and_called_workflows_are_followed(bench):
     assert running(plan) == ["ruff format --check .", "pytest tests"]
     assert list(map(installs, plan.checks)) == [["pip install ruff"], ["pip install x"]]
     assert bench.standing([".github/up/action.yml"]).edits_checks == (".github/up/action.yml",)
+
+
+def test_a_matrix_of_calls_and_a_program_in_a_variable(bench):
+    called = {"jobs": {"t": job("$RUN ${{ inputs.part }}", env={"RUN": "node --run"})}}
+    call = {"uses": "./.github/workflows/t.yml", "with": {"part": "${{ matrix.part }}"}}
+    call["strategy"] = {"matrix": {"part": ["lint", "test"], "node": [20, 22]}}
+    files = {".github/workflows/t.yml": json.dumps(called)} | package(lint="xo", test="ava")
+    assert running(bench.plan(files | workflow(call=call))) == [
+        "node --run lint",
+        "node --run test",
+    ]
 
 
 def test_workflows_for_tags_and_schedules_hold_no_checks(bench):

@@ -29,6 +29,8 @@ _COMMANDS = {
     " | xargs -0 shellcheck -S {severity=style}",
     "hadolint/hadolint-action": "hadolint {dockerfile=Dockerfile}",
     "bufbuild/buf-lint-action": "buf lint {input=}",
+    "zizmorcore/zizmor-action": "zizmor {inputs=.}",
+    "rhysd/actionlint": "actionlint",
     "raven-actions/actionlint": "actionlint",
     "reviewdog/action-actionlint": "actionlint",
     "nick-fields/retry": "{command=}",

@@ -10,7 +10,7 @@ from bot.checks.discovery.shell import Words
 
 def program(word: str) -> str:
     """`./venv/bin/python3.12` is python, and `eslint@9` is eslint."""
-    name = re.sub(r"(?<=.)(@|==).*", "", basename(word))
+    name = re.sub(r"(?<=\w)(@|==).*", "", basename(word))
     return re.sub(r"^(python|pip)[\d.]+$", r"\1", name)
 
 

@@ -10,7 +10,7 @@ from bot.checks.discovery import actions, matrix
 from bot.checks.discovery.documents import many, table, text, texts
 from bot.checks.discovery.expressions import Complete, Contexts, filled, holds, structured
 from bot.checks.discovery.files import joined
-from bot.checks.discovery.jobs import Job
+from bot.checks.discovery.jobs import VERSION, Job
 from bot.checks.discovery.listing import Listing
 from bot.checks.discovery.meaning import Kind, is_exam, is_shipping, kind_named
 from bot.checks.discovery.reader import Reader
@@ -43,7 +43,7 @@ class _Workflow:
     filters: tuple[tuple[str, ...], ...]
     inputs: dict[str, Any]
     elsewhere: str = ""
-    depth: int = 0
+    callers: tuple[str, ...] = ()
 
 
 class GitHub:
@@ -70,6 +70,7 @@ class GitHub:
             "runner": runner,
             "inputs": workflow.inputs,
             "env": {},
+            "matrix": Complete(),
         }
         contexts["env"] = _values(document.get("env"), contexts)
         for name, job in table(document, "jobs").items():
@@ -103,15 +104,15 @@ class GitHub:
     ) -> None:
         uses = text(written.get("uses"))
         called = self._files.first("", uses) if uses.startswith("./") else ""
-        if called and workflow.depth < DEEPEST_CALL:
+        if called and len(workflow.callers) < DEEPEST_CALL:
             declared = table(self._files.yaml(called), "on", "workflow_call")
             inputs = _inputs(declared, written, run)
-            if not seen:
-                seen.add(called)
-                self._workflow(
-                    replace(workflow, path=called, inputs=inputs, depth=workflow.depth + 1)
-                )
+            if (variant := VERSION.sub("", str(inputs))) not in seen:
+                seen.add(variant)
+                callers = (*workflow.callers, name)
+                self._workflow(replace(workflow, path=called, inputs=inputs, callers=callers))
             return
+        name = "/".join([*workflow.callers, name])
         env = run["env"] | _values(written.get("env"), run)
         optional = holds(text(written.get("continue-on-error")) or "false", run)
         job = Job(

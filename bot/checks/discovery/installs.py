@@ -46,7 +46,8 @@ def completed(
         added.append(Step("poetry install", folder))
     programs |= {step.command.split()[0] for step in added}
     tools = (Step(command) for command in _tools(files, programs, said, folder))
-    return (*tools, *written, *added, *_fetches(files, programs, check))
+    fetches = (step for step in _fetches(files, programs, check) if step.command not in said)
+    return (*tools, *written, *added, *fetches)
 
 
 def virtualenv(programs: frozenset[str], steps: Sequence[Step]) -> Literal["", "bare", "pip"]:

@@ -9,11 +9,11 @@ from bot.checks.discovery import installs, pre_commit
 from bot.checks.discovery.listing import Listing
 from bot.checks.discovery.meaning import Kind, Meaning, is_exam, is_shipping, together
 from bot.checks.discovery.reader import Reader
-from bot.checks.discovery.steps import adapted, steps_in
+from bot.checks.discovery.steps import adapted, steps_in, with_programs
 from bot.checks.discovery.unresolved import brief, obstacle_in, obstacle_in_env, readable
 from bot.wording import clipped, counted
 
-_VERSION = re.compile(r"\bpy(py)?[\d.]*\b(-[\w-]+)?|\d+\.[\d.x]+|\+\w+")
+VERSION = re.compile(r"\bpy(py)?[\d.]*\b(-[\w-]+)?|\d+\.[\d.x]+|\+\w+")
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Job:
         self._earlier = frozenset(self.seen)
 
     def run(self, script: Step, title: str = "", required: bool = True) -> None:
+        script = replace(script, command=with_programs(script.command, {**self.env, **script.env}))
         steps = list(steps_in(self.reader, script))
         has_check = any(meaning.kind >= Kind.BUILD for _, meaning in steps)
         unread = [(step, m) for step, m in steps if m.obstacle and m.kind is Kind.NOTHING]
@@ -92,7 +93,7 @@ class Job:
     def _list(self, step: Step, meaning: Meaning, title: str, why: str, required: bool) -> None:
         step = adapted(self.reader, step, meaning)
         chosen = (step.env.get(name, "") for name in ("TOXENV", "NOXSESSION"))
-        variant = _VERSION.sub("", " ".join([step.folder, step.command, *chosen]))
+        variant = VERSION.sub("", " ".join([step.folder, step.command, *chosen]))
         if variant in self._earlier:
             return
         self.seen.add(variant)

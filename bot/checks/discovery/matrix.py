@@ -13,7 +13,11 @@ MOST_RUNS = 256
 
 THIS_SYSTEM = "macOS" if sys.platform == "darwin" else "Linux"
 
-_SYSTEMS = {"Windows": r"windows|^win\b", "macOS": "macos|osx|darwin", "Linux": "ubuntu|linux"}
+_SYSTEMS = {
+    "Windows": r"windows|\bwin(32|64)?\b",
+    "macOS": "macos|osx|darwin",
+    "Linux": "ubuntu|linux",
+}
 _THIS_PYTHON = re.compile(rf"(?<![\d.]){sys.version_info[0]}\.?{sys.version_info[1]}(?!\d)")
 _UNUSUAL = re.compile(r"nightly|beta|pypy|-dev\b|experimental': 'true")
 

@@ -60,12 +60,12 @@ def _words(words: str) -> re.Pattern[str]:
 
 _SHIPPING = _words("deploy(ment)?|publish|release|upload|push|bump")
 _CHANGING = _words(
-    "fix|write|destroy|stop|update|watch|serve|start|clean|generate|bench(marks?)?|fuzz"
+    "fix|write|prepare|destroy|stop|update|watch|serve|start|clean|generate|bench(marks?)?|fuzz"
 )
 # "Check" and "CI" also name bots that label pull requests.
 _PLAINLY_A_CHECK = _words(
     r"((unit|py)?test(s|ing)?|e2e|integration|specs?|lint(er|ing)?|type-?check|mypy|clippy)"
-    r"(?![ _-](env|data|results?|reports?|title|summary))"
+    r"(?![ _-](env|data|results?|reports?|title|summary|prs?\b))"
 )
 _NAMES = {
     Kind.INSTALL: _words("install|deps|dependencies|setup|bootstrap|venv|init|download"),

@@ -33,6 +33,8 @@ def read(reader: "Reader", words: Words, folder: str) -> Meaning | None:
     plain = [word for word in words[1:] if not word.startswith("-")]
     if name in MANAGERS:
         found = _manager(reader, words, folder)
+    elif name == "node" and words[1:2] == ("--run",) and plain:
+        found = _script(reader, plain[0], folder)
     elif name in ("run-s", "run-p", "npm-run-all", "npm-run-all2"):
         patterns = [word.partition(" ")[0] for word in plain]
         chosen = (s for s in scripts(reader.files, folder) for p in patterns if fnmatchcase(s, p))

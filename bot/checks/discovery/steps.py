@@ -1,7 +1,7 @@
 """Cuts one of CI's scripts into steps that can be run or left out one by one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from bot.checks.check import Step
@@ -11,11 +11,23 @@ from bot.checks.discovery.meaning import Kind, Meaning
 from bot.checks.discovery.reader import Reader
 from bot.checks.discovery.shell import Statement, has_control_flow, statements
 from bot.checks.discovery.unresolved import brief, readable, usable
+from bot.checks.scripts import VARIABLE
 
 _ACTIVATES = re.compile(r"(source|\.) \S*/activate$")
 _OUTSIDE = re.compile(r"/(?!dev/|tmp/)|~|\.\./")
 _REPORT = re.compile(r".*GITHUB_(OUTPUT|STEP_SUMMARY)")
 _MACHINE_WIDE = re.compile(r" --(system|user|with-deps|break-system-packages)(?!\S)")
+
+
+def with_programs(script: str, env: Mapping[str, str]) -> str:
+    """A line that starts with a variable, as in `$CARGO test`, is what the variable makes it."""
+
+    def value(found: re.Match[str]) -> str:
+        name = found[1].strip("{}")
+        known = name in env and len(env[name]) < 500 and f"{name}=" not in script
+        return env[name] if known else found[0]
+
+    return re.sub(rf"(?m)^{VARIABLE.pattern}(?!\S)", value, script, count=100)
 
 
 def steps_in(reader: Reader, script: Step) -> Iterator[tuple[Step, Meaning]]:
