@@ -40,8 +40,8 @@ class Launch:
 
     def outer_env(self) -> dict[str, str]:
         """For the sandbox's own programs. Nothing in it comes from the room."""
-        scratch = str(self.scratch)
-        return {"PATH": _joined(toolchains.search_path()), "HOME": scratch, "TMPDIR": scratch}
+        own = str(self.scratch / "sandbox")
+        return {"PATH": _joined(toolchains.search_path()), "HOME": own, "TMPDIR": own}
 
     def prepare(self, argv: Sequence[str], proxy_port: int) -> tuple[list[str], list[Path]]:
         """The command, and the paths that stay protected only while they are not replaced."""
@@ -51,7 +51,7 @@ class Launch:
         if room.patrol:
             room.patrol()
         os.mkfifo(scratch / "interrupts")
-        for folder in (self.state, room.home, scratch / "tmp"):
+        for folder in (self.state, room.home, scratch / "tmp", scratch / "sandbox"):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         program, settings = self._find(argv[0]), mirrors.variables()
         self._write_orders(program, argv, settings)

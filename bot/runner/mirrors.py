@@ -45,7 +45,6 @@ def named_files(env: Mapping[str, str]) -> Iterator[Path]:
     for name, value in env.items():
         if _FILES.fullmatch(name):
             yield from (Path(word) for word in (value, *value.split()) if word.startswith("/"))
-        yield from map(Path, re.findall(r"file://(/[^\s,]+)", value))
 
 
 def is_proxy(name: str) -> bool:

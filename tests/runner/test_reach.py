@@ -129,7 +129,7 @@ async def test_mirrors_and_certificates_come_without_logins(room, act, tmp_path,
     monkeypatch.setenv("HTTPS_PROXY", "http://me:hunter2@proxy.test:3128")
     monkeypatch.setenv("SSL_CERT_FILE", str(put(tmp_path / "company.pem", "our authority")))
     wheel = put(tmp_path / "wheels/a.whl", "our wheel")
-    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", wheel.parent.as_uri())
+    monkeypatch.setenv("PIP_FIND_LINKS", str(wheel.parent))
     seen = await act(room, f'env; cat ~/.cargo/config.toml "$SSL_CERT_FILE" {wheel}')
     assert "hunter2" not in seen
     for setting in (
