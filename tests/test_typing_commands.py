@@ -5,7 +5,7 @@ import pytest
 from bot.errors import BadInput
 from handlers.commands import registry
 from handlers.commands.parsing import split
-from handlers.delivery.meaning import request_in
+from handlers.delivery.meaning import Thread, request_in
 from handlers.delivery.surface import Inbound
 
 
@@ -57,7 +57,9 @@ def test_slips(typed, said):
     ],
 )
 def test_in_a_findings_thread(typed, mentioned, meant):
-    request = request_in(Inbound("slack", "k", "message", "U", text=typed, mentioned=mentioned), 7)
+    request = request_in(
+        Inbound("slack", "k", "message", "U", text=typed, mentioned=mentioned), Thread(7)
+    )
     assert meaning(request.command, request.arguments) == meant
 
 

@@ -31,16 +31,23 @@ _STEP_SECONDS = 1
 
 class Crew:
     def __init__(
-        self, sites: Sequence[Site], only: Callable[[Task | CheckRun], bool] = lambda _: True
+        self,
+        sites: Sequence[Site],
+        only: Callable[[Task | CheckRun], bool] = lambda _: True,
+        changed: Callable[[], None] = lambda: None,
     ) -> None:
         """A shell that holds the lock for one intent passes `only`."""
-        self._sites, self._only = sites, only
+        self._sites, self._only, self._changed = sites, only, changed
         self._tasks, self._config = sites[0].tasks, sites[0].config
         self._runs = CheckRuns(self._tasks.journal)
         self._jobs: set[int] = set()
         self._cleaning: set[int] = set()
         self._checking: dict[int, tuple[int, str]] = {}
         self._cued = asyncio.Event()
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._jobs or self._checking)
 
     def cue(self) -> None:
         self._cued.set()
@@ -78,6 +85,7 @@ class Crew:
     async def _then(self, work: Coroutine[Any, Any, None], release: Callable[[], object]) -> None:
         await work
         release()
+        self._changed()
         self.cue()
 
     def _reachable(self) -> dict[int, Site]:

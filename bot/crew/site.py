@@ -65,11 +65,12 @@ class Site:
         repository = self.lookout.repository
         if task.workspace == "checkout":
             return [repository.commit("HEAD") or ""]
+        if task.start and not task.after:
+            return [task.start, *([self.lookout.base().head] if task.catches_up else [])]
         heads = [
             other.head
             for other in self.tasks.numbered(task.after)
             if other.project == task.project and other.head and not self.has_landed(other)
-            if other.head != self.lookout.base().head
         ]
         return history.furthest(repository.git, heads) if heads else [self.lookout.base().head]
 

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,9 +25,8 @@ from bot.journal.projects import ids_named, project_id
 from bot.judge.change import Unread
 from bot.judge.findings import Finding, Findings
 from bot.judge.reader import Reader, Reading
-from bot.tasks.check_runs import CheckRun
 from bot.tasks.store import Tasks
-from bot.tasks.task import Task
+from bot.tasks.task import BRANCH_PREFIX
 from bot.work import remotes
 from bot.work.branches import Trunk
 from bot.work.piece import Work
@@ -71,12 +70,17 @@ class Lookout:
     def repository(self) -> Repository:
         return self._open().repository
 
-    def owns(self, record: Finding | Task | CheckRun) -> bool:
-        """Needs no repository, so that verdicts work while it is out of reach."""
+    def ids(self) -> list[int]:
+        """Needs no repository, so that verdicts and orders work while it is out of reach."""
         try:
-            return record.project == self.id
+            return [self.id]
         except LanddeskError:
-            return record.project in ids_named(self._journal, self.project.name)
+            return ids_named(self._journal, self.project.name)
+
+    def task_branches(self) -> set[str]:
+        patterns = (f"refs/heads/{BRANCH_PREFIX}*", f"refs/**/remotes/*/{BRANCH_PREFIX}*")
+        listing = self.repository.git.text("for-each-ref", "--format=%(refname)", *patterns)
+        return {BRANCH_PREFIX + ref.rpartition("/")[2] for ref in listing.splitlines()}
 
     def has_path(self, path: str) -> bool:
         """Whether the checkout or any piece of work has this file or folder."""
@@ -217,3 +221,7 @@ class Lookout:
             known = forecast(repository.git, survey.graph, conflicts, works)
             self._last_forecast = facts, known
         return known
+
+
+def projects_by_id(lookouts: Iterable[Lookout]) -> dict[int, Project]:
+    return {id: lookout.project for lookout in lookouts for id in lookout.ids()}

@@ -12,6 +12,7 @@ from bot.tasks.task import GOING, Task
 from bot.wording import clipped, counted, listed
 from bot.work.piece import Work
 
+ASK_FOR_A_CHECK = "Say check WORK to run the checks."
 _NEEDS_A_PERSON = {
     "asking": ("asks: {}", "Answer with tell {} WORDS."),
     "over-budget": ("out of budget: {}", "An admin can extend {}."),
@@ -191,7 +192,7 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
     elif standing.result == "red":
         yield Reason(Tier.AUTHOR, f"red: {named['red']}", "fix WORK starts an agent on it.")
     elif standing.result == "unknown" and named["unknown"] and not facts.proof.tried:
-        yield Reason(Tier.YOU, f"{named['unknown']} not run at its head", "Say check WORK.")
+        yield Reason(Tier.YOU, f"{named['unknown']} not run at its head", ASK_FOR_A_CHECK)
     elif standing.result == "unknown":
         cause = clipped(standing.reason.split("\n")[0].rstrip("."), 120) or "a member can see why"
         yield Reason(Tier.YOU, f"checks unknown: {cause}", "checks says what runs here.")

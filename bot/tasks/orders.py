@@ -15,6 +15,8 @@ def told(task: Task, message: str) -> Task:
 
 
 def tell(task: Task, who: str, words: str) -> Task:
+    if task.state == "dropped":
+        raise BadInput(f"{task.name} was dropped. To take it up again, retry {task.name}.")
     task = replace(told(task, f"{who} says:\n{words}"), rounds=0)
     return task if task.state in (*GOING, "over-budget") else _requeued(task)
 

@@ -5,7 +5,7 @@ import re
 import sqlite3
 import time
 import unicodedata
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import asdict, replace
 from itertools import count
 from typing import Any
@@ -41,8 +41,8 @@ class Tasks:
             cause = act.cause and f"{act.cause}:{task.project}"
             if repeat := self._where("cause = ?", cause):
                 return repeat[0]
-            for number in count(1):
-                task = replace(task, name=wanted if number == 1 else f"{wanted}-{number}")
+            for name in _variants(wanted):
+                task = replace(task, name=name)
                 if task.branch not in branches and not self.named(task.name):
                     break
             task = replace(task, request=mask(task.request), changed_at=task.asked_at)
@@ -76,6 +76,16 @@ class Tasks:
 
     def in_effort(self, effort: str) -> list[Task]:
         return self._where("effort = ?", effort)
+
+    def unused_effort(self, wanted: str) -> str:
+        return next(name for name in _variants(wanted) if not self.in_effort(name))
+
+    def with_dependencies(self, tasks: Collection[Task]) -> frozenset[int]:
+        ids: set[int] = set()
+        while tasks:
+            ids.update(task.id for task in tasks)
+            tasks = self.numbered({id for task in tasks for id in task.after} - ids)
+        return frozenset(ids)
 
     def uncleaned(self, project: int) -> list[Task]:
         return self._where("project = ? AND NOT json_extract(facts, '$.cleaned')", project)
@@ -130,6 +140,11 @@ class Tasks:
         return list(map(_task, rows))
 
 
+def _variants(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}-{number}" for number in count(2))
+
+
 def _facts(task: Task) -> str:
     return json.dumps({key: value for key, value in asdict(task).items() if key not in _COLUMNS})
 
@@ -137,4 +152,5 @@ def _facts(task: Task) -> str:
 def _task(row: sqlite3.Row) -> Task:
     facts = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(row["facts"]).items()}
     stored: dict[str, Any] = facts | {column: row[column] for column in _COLUMNS}
-    return Task(**stored | {"asker": Asker(**stored["asker"])})
+    stored["asker"] = Asker(**stored["asker"])
+    return Task(**stored)

@@ -53,6 +53,7 @@ class Task:
     asker: Asker
     asked_at: float
     agent: str
+    metering: str = "live"
     persona: str = ""
     workspace: Literal["worktree", "checkout"] = "worktree"
     done_rule: DoneRule = "said"
@@ -60,6 +61,8 @@ class Task:
     not_before: float = 0
     outside: bool = False
     """It carries text from outside the team, so its network is closed."""
+    catches_up: bool = False
+    """What it starts from conflicts with the base, and resolving that is part of the job."""
 
     start: str = ""
     head: str = ""

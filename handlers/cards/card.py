@@ -55,6 +55,7 @@ class Card:
     attachment: Attachment | None = None
     invites_verdict: bool = False
     """The message gets a thread of its own, and the bot offers both verdict reactions."""
+    opens_thread: bool = False
 
     @property
     def text(self) -> str:
@@ -81,6 +82,7 @@ class Card:
             tuple(Button(**button) for button in card["buttons"]),
             Attachment(**card["attachment"]) if card["attachment"] else None,
             card["invites_verdict"],
+            card.get("opens_thread", False),
         )
 
 

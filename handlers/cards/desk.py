@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from bot.desk.look import Look
-from bot.desk.tiers import Reason, Row, Tier, position
+from bot.desk.tiers import ASK_FOR_A_CHECK, Reason, Row, Tier, position
+from bot.tasks.spend import cost
 from bot.wording import clipped, counted, duration
 from bot.work.piece import Work
 from bot.work.survey import RECENT_DAYS
@@ -58,7 +59,9 @@ def problem_lines(problems: Sequence[str]) -> list[Line]:
 def size(work: Work) -> str:
     if work.lines:
         return f"+{work.added:,} −{work.removed:,}"
-    return counted(len(work.files), "file") if work.files else "size unknown"
+    if work.files:
+        return counted(len(work.files), "file")
+    return "size unknown" if work.problem else "no commits"
 
 
 def tier_lines(
@@ -82,7 +85,7 @@ def tier_lines(
                 *(Span(names[id(row)], "strong", work.link, width=name_width), "  "),
                 *(Span(size(work), width=size_width), "  "),
                 "".join(f"{reason.text} · " for reason in _worth_saying(row, shared)),
-                dim(f"{clipped(work.owner.author, 30)} · {duration(look.at - work.moved_at)}"),
+                dim(" · ".join(filter(None, _facts(look, row)))),
                 buttons=_buttons(look, row),
             )
         if most and len(placed) > most:
@@ -91,6 +94,12 @@ def tier_lines(
         yield line(f"All {len(rows):,}: {text}. {reason.fix}".rstrip())
     if len(rows) == 1 and (fix := rows[0][1].reasons[0].fix):
         yield line(fix)
+
+
+def _facts(look: Look, row: Row) -> tuple[str, ...]:
+    task = row.facts.task
+    spent = cost(task.dollars, task.unpriced) if task and (task.dollars or task.unpriced) else ""
+    return spent, clipped(row.owner, 30), duration(look.at - row.work.moved_at)
 
 
 def _shared_reasons(rows: Sequence[Row]) -> dict[str, Reason]:
@@ -109,4 +118,6 @@ def _buttons(look: Look, row: Row) -> tuple[Button, ...]:
     awaiting = [f for reason in row.reasons if reason.tier == Tier.YOU for f in reason.findings]
     if len(awaiting) == 1 and row.tier == Tier.YOU:
         return verdict_buttons(awaiting[0].id)
+    if any(reason.fix == ASK_FOR_A_CHECK for reason in row.reasons if reason.tier == row.tier):
+        return (Button("Check", f"check {look.project.name}:{row.work.name}"),)
     return (Button("Show", f"show {look.project.name}:{row.work.name}"),)

@@ -9,8 +9,10 @@ from bot.judge.rules.languages import language_of
 from bot.wording import clipped, counted, duration, listed
 from bot.work.piece import Work
 from handlers.cards.card import Button, Card, Line, Span, code, dim, heading, item, line, strong
+from handlers.cards.checks import outcome_lines
 from handlers.cards.desk import HEADINGS, size
 from handlers.cards.findings import finding_items, unread_lines
+from handlers.cards.tasks import usage
 
 _MOST_LISTED = 10
 
@@ -21,7 +23,7 @@ def review_card(look: Look, row: Row, request: str) -> Card:
     lines = [
         line(strong(HEADINGS[row.tier]), ": ", "; ".join(reason.text for reason in deciding)),
         line(
-            f"{work.owner.author} · moved {duration(look.at - work.moved_at)} ago · ",
+            f"{row.owner} · moved {duration(look.at - work.moved_at)} ago · ",
             f"{counted(len(work.commits), 'commit')} on {work.parent or work.target.name} · ",
             code(work.head[:9]),
         ),
@@ -29,8 +31,8 @@ def review_card(look: Look, row: Row, request: str) -> Card:
         *_files(row),
         *_findings(row),
         *_collisions(row),
-        line(strong("Checks"), f": {_checks(row)}"),
-        line(strong("Cost"), ": unknown, because Landdesk did not start this work"),
+        *_checks(row),
+        line(strong("Cost"), f": {_cost(row)}"),
         *_whereabouts(row),
     ]
     diff = Button("Diff", f"diff {look.project.name}:{work.name}")
@@ -38,6 +40,13 @@ def review_card(look: Look, row: Row, request: str) -> Card:
 
 
 def _asked(row: Row, request: str) -> Iterator[Line]:
+    if task := row.facts.task:
+        yield heading("Asked")
+        yield item(clipped(" ".join(request.split()), 600))
+        if task.said:
+            yield heading("The agent says")
+            yield item(clipped(" ".join(task.said.split()), 600))
+        return
     yield heading("Asked, going by its commits")
     yield item(clipped(" ".join(request.replace("\n\n", " — ", 1).split()), 400) or "(no message)")
     later = [commit for commit in reversed(row.work.commits[:-1]) if len(commit.parents) < 2]
@@ -100,8 +109,19 @@ def _outcome(collision: Collision, work: Work) -> str:
     return f"{'this' if collision.gives_way == work.name else 'that'} one should give way"
 
 
-def _checks(row: Row) -> str:
-    return f"{listed(row.facts.checks)} not run at its head" if row.facts.checks else "no checks"
+def _checks(row: Row) -> Iterator[Line]:
+    standing = row.facts.proof.standing if row.facts.proof else None
+    if standing is None or standing.result == "none":
+        yield line(strong("Checks"), ": no checks" if standing else ": nothing to check")
+    else:
+        yield heading(f"Checks: {standing.result}")
+        yield from outcome_lines(standing, most_lines=5)
+
+
+def _cost(row: Row) -> str:
+    if task := row.facts.task:
+        return " · ".join(filter(None, (usage(task), task.agent, task.model)))
+    return "unknown"
 
 
 def _whereabouts(row: Row) -> Iterator[Line]:

@@ -20,9 +20,16 @@ def hold(folder: Path) -> BaseFileLock:
     return lock
 
 
-def is_held(folder: Path) -> bool:
+def try_hold(folder: Path) -> BaseFileLock | None:
+    lock = FileLock(folder / "worker.lock")
     try:
-        with FileLock(folder / "worker.lock", timeout=0):
-            return False
+        lock.acquire(timeout=0)
     except Timeout:
-        return True
+        return None
+    return lock
+
+
+def is_held(folder: Path) -> bool:
+    if lock := try_hold(folder):
+        lock.release()
+    return lock is None

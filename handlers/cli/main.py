@@ -9,7 +9,7 @@ from bot.errors import BadInput, LanddeskError
 from bot.git.program import stop_all
 from bot.secrets import mask
 from handlers.cli.invocation import Invocation, read_arguments
-from handlers.cli.shell import answer_once
+from handlers.cli.shell import OWN_COMMANDS, answer_once
 from handlers.terminal.text import harmless
 
 
@@ -32,17 +32,21 @@ def main() -> int:
 
 
 def _dispatch(invocation: Invocation) -> None:
-    first, *rest = [word.text for word in invocation.words] or [""]
+    first, *rest = [word.text.casefold() for word in invocation.words] or [""]
     if invocation.version:
         from importlib.metadata import version
 
         print(f"landdesk {version('landdesk')}")
-    elif first.casefold() != "run" or rest in (["--help"], ["-h"]):
+    elif first not in OWN_COMMANDS or rest in (["--help"], ["-h"]):
         answer_once(invocation)
     elif rest:
-        raise BadInput(f"run does not take {rest[0]}. Usage: run [--repo PATH] [--config FILE]")
+        raise BadInput(f"{first} does not take {rest[0]}. See landdesk --help.")
+    # The chat libraries take longer to import than a shell command takes to answer.
+    elif first == "demo":
+        from handlers.cli.demo import run_demo
+
+        run_demo(invocation)
     else:
-        # The chat libraries take longer to import than a shell command takes to answer.
         from handlers.cli.run import run_bot
 
         run_bot(invocation)

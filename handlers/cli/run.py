@@ -11,6 +11,7 @@ from bot.config.settings import TERMINAL
 from bot.errors import BadInput, LanddeskError
 from bot.secrets import mask
 from bot.wording import listed
+from handlers.cards.tasks import CHECKOUT_WARNING
 from handlers.cli import lock
 from handlers.cli.invocation import Invocation
 from handlers.cli.setup import Setup, open_setup, user_name
@@ -18,6 +19,7 @@ from handlers.cli.worker import Worker
 from handlers.commands.completion import next_words
 from handlers.commands.registry import COMMANDS
 from handlers.delivery.surface import Surface
+from handlers.terminal.surface import TerminalSurface, Tour
 from handlers.terminal.text import harmless
 
 log = logging.getLogger(__name__)
@@ -40,17 +42,21 @@ class _SafeLog(logging.Handler):
         print(harmless(mask(text)), file=sys.stderr, flush=True)
 
 
+def start_logging(tokens: Mapping[str, str]) -> None:
+    logging.basicConfig(level=logging.WARNING, handlers=[_SafeLog(tokens)])
+    # In the terminal chat, notices already say what these lines would.
+    logging.getLogger("handlers").setLevel(logging.INFO if tokens else logging.WARNING)
+
+
 def run_bot(invocation: Invocation) -> None:
     # Taken out of the environment, so that git and its helpers never see them.
     taken = {name: os.environ.pop(name, "").strip() for name in (*_SLACK_TOKENS, _DISCORD_TOKEN)}
     tokens = {name: token for name, token in taken.items() if token}
-    logging.basicConfig(level=logging.WARNING, handlers=[_SafeLog(tokens)])
-    # In the terminal chat, notices already say what these lines would.
-    logging.getLogger("handlers").setLevel(logging.INFO if tokens else logging.WARNING)
+    start_logging(tokens)
     setup = open_setup(invocation, patient=True, prefers_here=not tokens)
     held = lock.hold(setup.folder)
     try:
-        surfaces = _chat_surfaces(tokens) if tokens else [_terminal(setup)]
+        surfaces = _chat_surfaces(tokens) if tokens else [terminal_for(setup)]
         _warn_of_gaps(setup, [surface.name for surface in surfaces])
         if not asyncio.run(Worker(setup, surfaces).run()):
             raise LanddeskError("Stopped, because no chat platform accepted its token.")
@@ -79,16 +85,18 @@ def _chat_surfaces(tokens: Mapping[str, str]) -> list[Surface]:
     return surfaces
 
 
-def _terminal(setup: Setup) -> Surface:
-    from handlers.terminal.surface import TerminalSurface
-
+def terminal_for(setup: Setup, tour: Tour | None = None) -> Surface:
     suggest = partial(next_words, setup.lookouts)
-    return TerminalSurface(user_name(), setup.folder / "history", suggest)
+    return TerminalSurface(user_name(), setup.folder / "history", suggest, tour)
 
 
 def _warn_of_gaps(setup: Setup, surfaces: list[str]) -> None:
     projects = [lookout.project for lookout in setup.lookouts]
     log.info("Watching %s.", listed([project.name for project in projects], 10))
+    if setup.config.sandbox == "off":
+        log.warning("The sandbox is off: agents and checks can do whatever you can.")
+    for project in (project for project in projects if project.workspace == "checkout"):
+        log.warning("%s: %s", project.name, CHECKOUT_WARNING)
     for project in projects if TERMINAL not in surfaces else ():
         if not any(map(project.channels, surfaces)):
             keys = " or ".join(f"{surface}_channel" for surface in surfaces)

@@ -14,6 +14,7 @@ from bot.git.repository import Repository
 from bot.journal.cache import Cache
 from bot.journal.database import Journal
 from bot.judge.findings import Findings
+from bot.tasks.store import Tasks
 from handlers.cli.invocation import Invocation
 from handlers.commands.registry import Services
 
@@ -28,7 +29,9 @@ class Setup:
 
     @property
     def services(self) -> Services:
-        return Services(self.config, Findings(self.journal), Mutes(self.journal))
+        return Services(
+            self.config, Findings(self.journal), Mutes(self.journal), Tasks(self.journal)
+        )
 
 
 def open_setup(

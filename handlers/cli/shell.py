@@ -12,11 +12,15 @@ from handlers.cli.invocation import Invocation
 from handlers.cli.setup import open_setup, user_name
 from handlers.commands import registry
 from handlers.commands.caller import Caller, Seat
-from handlers.commands.declaration import FINDING, Answer, Role
+from handlers.commands.declaration import FINDING, TASK, Answer, Role
 from handlers.terminal.patience import explaining_a_long_wait
 from handlers.terminal.text import render, wants_colour
 
-RUN_HELP = "Start the bot: in Slack and Discord if their tokens are set, else in this terminal"
+OWN_COMMANDS = {
+    "run": "Start the bot: in Slack and Discord if their tokens are set, else in this terminal",
+    "demo": "Watch scripted agents take a sample repository through the real pipeline",
+}
+_CHAT_LAGS = "Chat will show this when one starts"
 _OPTIONS = {
     "--repo PATH": "This repository; needs no config file",
     "--config FILE": "The projects in this file",
@@ -26,14 +30,14 @@ _OPTIONS = {
 
 
 def answer_once(invocation: Invocation) -> None:
-    command, arguments = registry.parse(invocation.words, also=["run"])
+    command, arguments = registry.parse(invocation.words, also=list(OWN_COMMANDS))
     if command is registry.explain:
         return _print(_help(str(arguments["topic"])), invocation.json)
     setup = open_setup(
         invocation,
         patient=False,
-        prefers_here=not arguments.get("project"),
-        needs_project=FINDING not in command.params,
+        prefers_here=not (arguments.get("project") or arguments.get("projects")),
+        needs_project=not {FINDING, TASK}.intersection(command.params),
     )
     user = user_name()
     route = "command" if sys.stdin and sys.stdin.isatty() else "scripted"
@@ -41,27 +45,32 @@ def answer_once(invocation: Invocation) -> None:
     caller = Caller(Act(Actor(user, user, "shell", route)), seats, at_the_machine=True)
     with explaining_a_long_wait():
         answer = registry.run(command, arguments, caller, setup.services)
+    if answer.pending:
+        from handlers.cli.waiting import wait_for
+
+        return _print(wait_for(answer.pending, setup), invocation.json)
     _print(answer, invocation.json)
-    if command.records and not invocation.json:
+    if command.records:
         from handlers.cli.lock import is_held
 
         if not is_held(setup.folder):
-            print("No bot is running. Chat will show this when one starts.", file=sys.stderr)
+            effect = "Nothing starts until one does" if "task" in answer.data else _CHAT_LAGS
+            print(f"No bot is running. {effect}: landdesk run", file=sys.stderr)
     return None
 
 
 def _help(topic: str) -> Answer:
-    if topic.casefold() == "run":
-        return Answer(Card("run [--repo PATH] [--config FILE]", (line(f"{RUN_HELP}."),)))
+    if does := OWN_COMMANDS.get(topic.casefold()):
+        return Answer(Card(topic.casefold(), (line(f"{does}."),)))
     answer: Answer = registry.explain.run(topic)
     if topic:
         return answer
     width = answer.card.lines[0].spans[0].width
-    run, *options = (
-        item(Span(usage, "code", width=width), f"  {does}")
-        for usage, does in {"run": RUN_HELP, **_OPTIONS}.items()
+    own, options = (
+        [item(Span(usage, "code", width=width), f"  {does}") for usage, does in table.items()]
+        for table in (OWN_COMMANDS, _OPTIONS)
     )
-    lines = (run, *answer.card.lines, line("Options"), *options)
+    lines = (*own, *answer.card.lines, line("Options"), *options)
     return replace(answer, card=Card("landdesk COMMAND [ARGS] [OPTIONS]", lines))
 
 

@@ -8,22 +8,25 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC
-from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from bot.crew.crew import Crew
+from bot.desk.lookout import projects_by_id
 from bot.errors import LanddeskError
 from bot.git.program import stop_all
 from handlers.cli.setup import Setup
+from handlers.cli.sites import WATCHED, sites_of
 from handlers.delivery.access import Access
 from handlers.delivery.link import Link, persistently
 from handlers.delivery.surface import Surface
 from handlers.notices.announcer import Announcer
 from handlers.notices.digest import next_due
-from handlers.notices.verdicts import follow_events
+from handlers.notices.follower import Follower
 
 _FIRST_FETCH_SECONDS = 15
 _FOLLOW_SECONDS = 1
+_PROGRESS_SECONDS = 4
 
 
 class _Chore:
@@ -52,7 +55,10 @@ class _Chore:
 class Worker:
     def __init__(self, setup: Setup, surfaces: Sequence[Surface]) -> None:
         self._setup = setup
-        self._follow = _Chore(partial(follow_events, setup.journal, setup.lookouts), self._followed)
+        names = [surface.name for surface in surfaces]
+        self._follower = Follower(setup.journal, setup.config, setup.lookouts, names)
+        self._follow = _Chore(self._follower.follow, self._followed)
+        self._crew = Crew(sites_of(setup), changed=self._follow.cue)
         access = Access(setup.config, setup.lookouts)
         self._links = [
             Link(surface, setup.journal, access, setup.services, self._follow.cue)
@@ -80,12 +86,16 @@ class Worker:
             chores.cancel()
             self._scheduler.shutdown(wait=False)
             stop_all()
+            await asyncio.wait([chores])
 
     async def _do_chores(self) -> None:
         setup = self._setup
         surfaces = [link.surface.name for link in self._links]
         tidy = _Chore(setup.cache.forget_old, lambda _: None)
+        progress = _Chore(self._report_progress, lambda _: self._send())
         async with asyncio.TaskGroup() as group:
+            group.create_task(persistently("Could not run tasks", self._crew.run))
+            group.create_task(self._every(_PROGRESS_SECONDS, "Could not show progress", progress))
             group.create_task(self._every(_FOLLOW_SECONDS, "Could not follow events", self._follow))
             group.create_task(self._every(86400, "Could not tidy the cache", tidy))
             for lookout in setup.lookouts:
@@ -121,8 +131,13 @@ class Worker:
         self._scheduler.add_job(chore.on_schedule, "interval", seconds=seconds)
         await persistently(failure, chore.run)
 
+    def _report_progress(self) -> None:
+        self._setup.journal.set_mark(WATCHED, list(projects_by_id(self._setup.lookouts)))
+        self._follower.show_progress()
+
     def _followed(self, anything_happened: object) -> None:
         if anything_happened:
+            self._crew.cue()
             self._send()
             for look in self._passes:
                 look.cue()

@@ -1,16 +1,20 @@
 """Who gave a command, and the projects within their reach from where they gave it."""
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from bot.config.settings import Person, Project
 from bot.desk.look import Look
-from bot.desk.lookout import Lookout
+from bot.desk.lookout import Lookout, projects_by_id
 from bot.errors import BadInput, LanddeskError, suggestion
 from bot.journal.events import Act
 from bot.judge.findings import Finding, Findings, number_in
+from bot.tasks.store import Tasks
+from bot.tasks.task import BRANCH_PREFIX, Asker, Task
 from bot.wording import listed
+from bot.work.survey import RECENT
 from handlers.commands.declaration import Role
 
 
@@ -40,7 +44,20 @@ class Caller:
     person: Person | None = None
     at_the_machine: bool = False
     """They can open the journal themselves, so every finding is within reach."""
+    channel: str = ""
     lacks_role_in: tuple[Seat, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.act.actor.name
+
+    @property
+    def asker(self) -> Asker:
+        return Asker(self.act.actor.id, self.name, self.act.actor.surface, self.channel)
+
+    @property
+    def projects(self) -> dict[int, Project]:
+        return projects_by_id(seat.lookout for seat in self.seats)
 
     def acting_as(self, role: Role) -> "Caller":
         allowed = tuple(seat for seat in self.seats if seat.role >= role)
@@ -91,14 +108,30 @@ class Caller:
         if number is None:
             raise BadInput(f"{typed} is not a finding's id. They look like F12; see findings.")
         if found := findings.get(number):
-            seat = next((s for s in self.seats if s.lookout.owns(found)), None)
+            seat = next((s for s in self.seats if found.project in s.lookout.ids()), None)
             if seat and (seat.sees_everything or _is_public(seat, found)):
                 return found, seat.name
             if self.at_the_machine:
                 return found, ""
-            if refusing := [s.lookout.project for s in self.lacks_role_in if s.lookout.owns(found)]:
-                raise NotAllowed(Role.MEMBER, refusing)
+            self._refuse_if_lacking_role(found.project)
         raise BadInput(f"There is no finding F{number} here. See findings.")
+
+    def task(self, tasks: Tasks, typed: str) -> tuple[Task, Seat | None]:
+        """The seat is None only at the machine, for a task of another repository."""
+        name = typed.casefold().rstrip(".,:;!?").rpartition(":")[2].removeprefix(BRANCH_PREFIX)
+        if found := tasks.named(name):
+            seat = next((s for s in self.seats if found.project in s.lookout.ids()), None)
+            if (seat and seat.sees_everything) or self.at_the_machine:
+                return found, seat
+            self._refuse_if_lacking_role(found.project)
+        seen = projects_by_id(seat.lookout for seat in self.seats if seat.sees_everything)
+        known = [task.name for id in seen for task in tasks.of_project(id, time.time() - RECENT)]
+        raise BadInput(f"There is no task {name} here.{suggestion(name, known) or ' See queue.'}")
+
+    def _refuse_if_lacking_role(self, project: int) -> None:
+        for seat in self.lacks_role_in:
+            if project in seat.lookout.ids():
+                raise NotAllowed(Role(seat.role + 1), [seat.lookout.project])
 
 
 def _is_public(seat: Seat, finding: Finding) -> bool:

@@ -33,7 +33,9 @@ def _values(slot: str, lookouts: Sequence[Lookout]) -> Iterator[str]:
             look = lookout.look(reads=False, forecasts=False)
         except LanddeskError:
             continue
-        if slot == "id":
+        if slot == "task":
+            yield from (task.name for task in look.tasks.values())
+        elif slot == "id":
             yield from (finding.id for finding in look.findings)
         else:
             yield from (row.work.name for row in look.rows)

@@ -19,6 +19,16 @@ class Answer:
     card: Card
     data: Mapping[str, object] = field(default_factory=dict)
     """What --json prints."""
+    pending: "Pending | None" = None
+
+
+@dataclass(frozen=True)
+class Pending:
+    """What a shell waits for, and then prints instead. Chat is told by a notice."""
+
+    result: Callable[[], Answer | None]
+    tasks: frozenset[int] = frozenset()
+    check_run: int = 0
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,10 @@ class Command:
     def usage(self) -> str:
         return " ".join((self.name, *(param.usage for param in self.params)))
 
+    @property
+    def short_usage(self) -> str:
+        return " ".join((self.name, *(p.usage for p in self.params if p.kind != "option")))
+
 
 def command(
     name: str, help: str, *params: Param, role: Role = Role.READER, records: bool = False
@@ -63,4 +77,5 @@ def command(
 ALL = Param("all", "Include work that has not moved in 14 days", "flag")
 PROJECT = Param("project", "Only this project", "option")
 WORK = Param("work", "A branch, as the desk names it", "word", required=True)
+TASK = Param("task", "A task, as queue names it", "word", required=True)
 FINDING = Param("id", "A finding, such as F12", "word", required=True)

@@ -8,7 +8,7 @@ from bot.forecast.warnings import groups
 from bot.wording import counted
 from handlers.cards.card import Card, line, strong
 from handlers.cards.collisions import forecast_lines
-from handlers.cards.desk import all_rows, desk_card, problem_lines
+from handlers.cards.desk import Placed, all_rows, desk_card, problem_lines
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import ALL, PROJECT, Answer, Param, command
 
@@ -20,12 +20,7 @@ def desk(caller: Caller, config: Config, whose: str, all: bool) -> Answer:
     looks, problems = caller.looks(lambda lookout: lookout.look(everything=all))
     rows = all_rows(looks)
     if whose:
-        me = {look.project.name: _identities(caller, config, look) for look in looks}
-        rows = [
-            (look, row)
-            for look, row in rows
-            if any(person.wrote(row.work.owner.email) for person in me[look.project.name])
-        ]
+        rows = _own(caller, config, looks, rows)
     data = {"rows": [row_data(look, row) for look, row in rows], "problems": problems}
     return Answer(desk_card(looks, rows, problems), data)
 
@@ -67,11 +62,32 @@ def row_data(look: Look, row: Row) -> dict[str, object]:
         "lines": work.lines,
         "added": work.added,
         "removed": work.removed,
-        "owner": work.owner.author,
+        "owner": row.owner,
+        "task": row.facts.task and row.facts.task.name,
         "moved_at": work.moved_at,
         "base": work.target.name,
         "parent": work.parent or None,
     }
+
+
+def _own(caller: Caller, config: Config, looks: list[Look], rows: list[Placed]) -> list[Placed]:
+    def asked_for(row: Row) -> bool:
+        asker = row.facts.task and row.facts.task.asker
+        linked = asker and caller.person and caller.person.chat_id(asker.surface)
+        return bool(asker and asker.id in (caller.act.actor.id, linked))
+
+    try:
+        me = {look.project.name: _identities(caller, config, look) for look in looks}
+    except BadInput:
+        if not any(asked_for(row) for _, row in rows):
+            raise
+        me = {}
+    return [
+        (look, row)
+        for look, row in rows
+        if asked_for(row)
+        or any(p.wrote(row.work.owner.email) for p in me.get(look.project.name, ()))
+    ]
 
 
 def _identities(caller: Caller, config: Config, look: Look) -> list[Person]:

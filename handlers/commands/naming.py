@@ -7,6 +7,7 @@ from bot.desk.look import Look
 from bot.desk.lookout import Lookout
 from bot.desk.tiers import Row
 from bot.errors import BadInput, suggestion
+from bot.tasks.task import BRANCH_PREFIX
 from bot.wording import listed
 from bot.work.survey import RECENT
 from handlers.commands.caller import Caller
@@ -92,3 +93,4 @@ def _spellings(typed: str) -> Iterable[str]:
     yield typed.replace("—", "--").replace("’", "'").rstrip(".,?!")
     for prefix in ("refs/heads/", "origin/", "upstream/"):
         yield typed.removeprefix(prefix)
+    yield BRANCH_PREFIX + typed

@@ -69,8 +69,9 @@ def bind(command: Command, words: Sequence[Word]) -> Arguments:
                 raise _misused(command, f"--{name} takes no value.")
             arguments[name] = named[name].kind == "flag" or value or waiting.popleft().text
         elif free_text:
-            arguments[slots.popleft().name] = _verbatim([word, *waiting])
-            break
+            text, options = _before_closing_options([word, *waiting], named)
+            arguments[slots.popleft().name] = _verbatim(text)
+            waiting = deque(options)
         elif (flag := named.get(word.text.casefold())) and flag.kind == "flag":
             arguments[flag.name] = True
         elif slots:
@@ -81,6 +82,21 @@ def bind(command: Command, words: Sequence[Word]) -> Arguments:
         else:
             raise _misused(command, f"{command.name} does not take {word.text}.")
     return checked(command, arguments)
+
+
+def _before_closing_options(
+    words: list[Word], named: Mapping[str, Param]
+) -> tuple[list[Word], list[Word]]:
+    """Options may follow free text. One in the middle of it is part of the text."""
+
+    def length(at: int) -> int:
+        name, value = (at > 0 and option_in(words[at])) or ("", None)
+        return 0 if name not in named else 1 + (named[name].kind == "option" and value is None)
+
+    end = len(words)
+    while taken := next((n for n in (1, 2) if length(end - n) >= n), 0):
+        end -= taken
+    return words[:end], words[end:]
 
 
 def checked(command: Command, given: Mapping[str, str | bool]) -> Arguments:

@@ -7,9 +7,20 @@ from bot.config.settings import Config
 from bot.desk.mutes import Mutes
 from bot.errors import BadInput, suggestion
 from bot.judge.findings import Findings
+from bot.tasks.store import Tasks
 from bot.wording import clipped
 from handlers.cards.card import Card, Span, dim, item, line
-from handlers.commands import desk, findings, mutes, review, verdicts
+from handlers.commands import (
+    checks,
+    desk,
+    findings,
+    mutes,
+    review,
+    starting,
+    steering,
+    task_views,
+    verdicts,
+)
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import Answer, Command, Param, Role, command
 from handlers.commands.parsing import Arguments, Word, bind, option_in
@@ -20,6 +31,7 @@ class Services:
     config: Config
     findings: Findings
     mutes: Mutes
+    tasks: Tasks
 
 
 @command("help", "What you can say", Param("topic", "A command", "word"))
@@ -30,12 +42,12 @@ def explain(topic: str) -> Answer:
         needs = [line(dim(f"For {one.role.name.lower()}s."))] * (one.role > Role.READER)
         card = Card(one.usage, (line(f"{one.help}."), *arguments, *needs))
     else:
-        usages = {c.usage.removesuffix(" [--project PROJECT]"): c.help for c in COMMANDS.values()}
+        usages = {c.short_usage: c.help for c in COMMANDS.values()}
         width = max(map(len, usages))
         lines = (
             item(Span(usage, "code", width=width), f"  {does}") for usage, does in usages.items()
         )
-        card = Card("Commands", tuple(lines))
+        card = Card("Commands", (*lines, line(dim("help COMMAND lists all its options."))))
     return Answer(
         card, {"commands": [c.usage for c in ([named(topic)] if topic else COMMANDS.values())]}
     )
@@ -52,6 +64,10 @@ COMMANDS = {
             verdicts.accept,
             verdicts.reply,
         ),
+        *(starting.start, starting.fix, steering.tell, steering.stop, steering.retry),
+        *(steering.finish, steering.drop, steering.after, steering.extend),
+        *(task_views.queue, task_views.efforts, task_views.log, task_views.show_spend),
+        *(checks.list_checks, checks.check),
         *(mutes.mute, mutes.unmute, mutes.list_mutes, explain),
     )
 }

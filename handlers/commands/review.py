@@ -1,20 +1,24 @@
 """Looking at one thing: show and diff."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.errors import LanddeskError
 from bot.judge.findings import Findings, number_in
+from bot.tasks.store import Tasks
 from bot.wording import counted
 from handlers.cards.card import Attachment, Card, dim, line
 from handlers.cards.desk import size
 from handlers.cards.findings import finding_card
 from handlers.cards.review import review_card
+from handlers.cards.tasks import progress_card
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import PROJECT, WORK, Answer, command
 from handlers.commands.desk import row_data
 from handlers.commands.findings import finding_data
 from handlers.commands.naming import NoSuchWork, find_work
+from handlers.commands.task_views import task_data
 
 MOST_PATCH_BYTES = 5_000_000
 
@@ -25,10 +29,14 @@ MOST_PATCH_BYTES = 5_000_000
     replace(WORK, help="A branch, or a finding such as F12"),
     PROJECT,
 )
-def show(caller: Caller, findings: Findings, work: str) -> Answer:
+def show(caller: Caller, findings: Findings, tasks: Tasks, work: str) -> Answer:
     try:
         lookout, look, row = find_work(caller, work, in_full=True)
     except NoSuchWork:
+        with suppress(LanddeskError):
+            task, seat = caller.task(tasks, work)
+            card = progress_card(task, seat.name if seat else "", None)
+            return Answer(replace(card, opens_thread=False), task_data(task))
         if number_in(work) is None or work.isdigit():
             raise
         finding, project = caller.finding(findings, work)
@@ -39,7 +47,7 @@ def show(caller: Caller, findings: Findings, work: str) -> Answer:
             )
             card = replace(card, lines=(*card.lines, line(dim(hint))))
         return Answer(card, {"findings": [finding_data(finding)]})
-    request = lookout.request_behind(row.work)
+    request = row.facts.task.request if row.facts.task else lookout.request_behind(row.work)
     data = row_data(look, row) | {
         "asked": request,
         "files": [file._asdict() for file in row.work.files],
@@ -55,7 +63,9 @@ def diff(caller: Caller, work: str) -> Answer:
     lookout, _, row = find_work(caller, work)
     found = row.work
     if not found.files:
-        raise LanddeskError(f"There is no patch for {found.name}: {found.problem}.")
+        raise LanddeskError(
+            f"There is no patch for {found.name}: {found.problem or 'no commits yet'}."
+        )
     patch = lookout.patch(found, MOST_PATCH_BYTES + 1)
     if len(patch) > MOST_PATCH_BYTES:
         raise LanddeskError(

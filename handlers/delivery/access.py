@@ -52,6 +52,7 @@ class Access:
             tuple(seats),
             next((p for p in people if p.chat_id(inbound.surface) == inbound.user), None),
             at_the_machine,
+            inbound.channel,
         )
         return caller, privately(inbound) if private else _in_thread(inbound)
 

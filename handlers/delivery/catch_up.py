@@ -7,7 +7,7 @@ from bot.judge.findings import Findings
 from handlers.delivery import reactions
 from handlers.delivery.intake import Intake
 from handlers.delivery.outbox import Letter, Outbox
-from handlers.delivery.surface import Busy, Impossible, Inbound, Surface
+from handlers.delivery.surface import Activity, Busy, Impossible, Inbound, Surface
 
 
 class CatchUp:
@@ -18,45 +18,54 @@ class CatchUp:
         self._intake = intake
         self._outbox = outbox
         self._findings = findings
-        self._due: asyncio.Queue[int | None] = asyncio.Queue()
+        self._due: asyncio.Queue[Letter | None] = asyncio.Queue()
 
-    def on(self, finding: int | None = None) -> None:
-        """One finding, or with None, all that were posted here."""
-        self._due.put_nowait(finding)
+    def on(self, letter: Letter | None = None) -> None:
+        """One message, or with None, all that can still be answered."""
+        self._due.put_nowait(letter)
 
     async def run(self) -> None:
         while True:
-            finding = await self._due.get()
+            letter = await self._due.get()
             try:
-                if finding is None:
-                    for posted in await to_thread(self._outbox.findings_posted, self._surface.name):
+                if letter is None:
+                    for posted in await to_thread(self._outbox.open_threads, self._surface.name):
                         self.on(posted)
-                else:
+                elif letter.finding:
                     # Events that arrive meanwhile are newer than what is read here, so they wait.
                     async with self._intake.in_order:
-                        await self._compare(finding)
+                        await self._compare(letter.finding)
+                elif letter.to.channel:
+                    await self._read(letter)
             except Busy as limit:
-                self.on(finding)
+                self.on(letter)
                 await asyncio.sleep(limit.retry_after)
             except Exception:
-                self.on(finding)
+                self.on(letter)
                 raise
+
+    async def _read(self, letter: Letter) -> Activity | None:
+        """Takes in the replies. None for a message that was deleted, which withdraws nothing."""
+        try:
+            activity = await self._surface.activity(letter.to.channel, letter.message or "")
+        except Impossible:
+            return None
+        for reply in activity.replies:
+            await self._intake.receive(reply)
+        return activity
 
     async def _compare(self, number: int) -> None:
         name = self._surface.name
         present: dict[tuple[str, str], Letter] = {}
         read = None
         for letter in await to_thread(self._outbox.about, number):
-            if letter.to.surface != name or not letter.message:
-                continue
-            try:
-                activity = await self._surface.activity(letter.to.channel, letter.message)
-            except Impossible:
-                continue  # Deleting a message withdraws nothing.
-            read = letter
-            present |= dict.fromkeys(activity.reactions, letter)
-            for reply in activity.replies:
-                await self._intake.receive(reply)
+            if (
+                letter.to.surface == name
+                and letter.message
+                and (activity := await self._read(letter))
+            ):
+                read = letter
+                present |= dict.fromkeys(activity.reactions, letter)
         if read is None:
             return
         (finding,) = await to_thread(self._findings.numbered, [number])

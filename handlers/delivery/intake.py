@@ -16,7 +16,7 @@ from handlers.commands.registry import Services
 from handlers.delivery import reactions
 from handlers.delivery.access import Access, privately
 from handlers.delivery.inbox import Inbox
-from handlers.delivery.meaning import Request, request_in
+from handlers.delivery.meaning import Request, Thread, request_in
 from handlers.delivery.outbox import Outbox
 from handlers.delivery.surface import Address, Identity, Impossible, Inbound, Surface
 
@@ -78,13 +78,13 @@ class Intake:
         await self._finish(inbound, reply, changed=True)
 
     async def _handle(self, inbound: Inbound, views: asyncio.TaskGroup) -> None:
-        finding = await to_thread(self._finding_under, inbound)
-        if finding and inbound.kind in _REACTIONS:
-            return await self.react(inbound, finding)
+        thread = await to_thread(self._thread_of, inbound)
+        if thread.finding and inbound.kind in _REACTIONS:
+            return await self.react(inbound, thread.finding)
         if not (identity := await self._identify(inbound)):
             return await self._finish(inbound, None)
         try:
-            request = request_in(inbound, finding)
+            request = request_in(inbound, thread)
         except LanddeskError as error:
             _, to = self._access.admit(inbound, identity, "")
             return await self._finish(inbound, _Reply(inbound.key, to, sentence(str(error))))
@@ -122,13 +122,24 @@ class Intake:
         return None if identity.bot else identity
 
     def _keep_if_ours(self, inbound: Inbound) -> None:
-        addressed = inbound.kind != "message" or inbound.mentioned or inbound.direct
-        if (addressed and inbound.kind not in _REACTIONS) or self._finding_under(inbound):
+        if inbound.kind in _REACTIONS:
+            ours = bool(self._thread_of(inbound).finding)
+        elif inbound.kind != "message" or inbound.mentioned:
+            ours = True
+        elif (thread := self._thread_of(inbound)).task:
+            ours = not inbound.mentions_others
+        else:
+            ours = inbound.direct or bool(thread.finding)
+        if ours:
             self._inbox.add(inbound)
 
-    def _finding_under(self, inbound: Inbound) -> int | None:
+    def _thread_of(self, inbound: Inbound) -> Thread:
         message = inbound.message if inbound.kind in _REACTIONS else inbound.thread
-        return self._outbox.finding_in(inbound.surface, inbound.channel, message)
+        if not (letter := self._outbox.subject_of(inbound.surface, inbound.channel, message)):
+            return Thread()
+        return Thread(
+            letter.finding, self._services.tasks.get(letter.task).name if letter.task else ""
+        )
 
     def _answer(self, inbound: Inbound, identity: Identity, request: Request) -> _Reply | None:
         caller, to = self._access.admit(inbound, identity, request.route)

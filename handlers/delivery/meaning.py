@@ -1,16 +1,18 @@
-"""Which command an event asks for. In a finding's thread, plain words are a reply to it."""
+"""Which command an event asks for. In a finding's or task's thread, plain words are a reply."""
 
 from dataclasses import dataclass
 
 from bot.errors import BadInput
 from bot.judge.findings import number_in
 from bot.judge.verdicts import verdict_in
-from handlers.commands import registry, verdicts
+from handlers.commands import registry, steering, verdicts
 from handlers.commands.declaration import Command
 from handlers.commands.parsing import Arguments, Word, checked, split
 from handlers.delivery.surface import Inbound
 
 _ABOUT_A_FINDING = (verdicts.verdict.name, verdicts.accept.name)
+_ABOUT_A_TASK = ("stop", "retry", "finish", "drop", "extend", "log", "show", "diff", "check")
+_LAND = Word("/land")
 
 
 @dataclass(frozen=True)
@@ -22,34 +24,60 @@ class Request:
     """Talk in a thread, which from somebody without the role needs no answer."""
 
 
-def request_in(inbound: Inbound, finding: int | None) -> Request:
-    """`finding` is the one whose thread this was written in."""
+@dataclass(frozen=True)
+class Thread:
+    """Whose thread something was written in."""
+
+    finding: int | None = None
+    task: str = ""
+
+
+def request_in(inbound: Inbound, thread: Thread) -> Request:
     if inbound.options:
         command = registry.named(inbound.text)
         return Request(command, checked(command, inbound.options), "command")
     words = split(inbound.text)
-    if finding is None or inbound.kind != "message":
+    if thread == Thread() or inbound.kind != "message":
         return Request(*registry.parse(words), "button" if inbound.kind == "button" else "command")
-    if command_here := _command_in_thread(inbound, words, f"F{finding}"):
+    if command_here := _command_in_thread(inbound, _with_subject(inbound, words, thread)):
         return command_here
-    arguments = checked(verdicts.reply, {"id": f"F{finding}", "words": inbound.text or "(a file)"})
+    text = inbound.text or "(a file)"
+    if thread.task:
+        arguments = checked(steering.tell, {"task": thread.task, "words": text})
+        return Request(steering.tell, arguments, "reply", is_remark=not inbound.mentioned)
+    arguments = checked(verdicts.reply, {"id": f"F{thread.finding}", "words": text})
     addressed = inbound.mentioned or verdict_in(inbound.text)
     return Request(verdicts.reply, arguments, "reply", is_remark=not addressed)
 
 
-def _command_in_thread(inbound: Inbound, words: list[Word], finding: str) -> Request | None:
+def _with_subject(inbound: Inbound, words: list[Word], thread: Thread) -> list[Word]:
+    """A command about the thread's own subject may leave it out, and is then spelt in full."""
+    first = words[0].text.casefold().rstrip(".!") if words else ""
+    if thread.task:
+        # Whoever types only "stop" does not want it passed on as advice.
+        meant = len(words) == 1 and first in (_ABOUT_A_TASK if inbound.mentioned else ["stop"])
+        return [_LAND, Word(first), Word(thread.task)] if meant else words
+    if first in _ABOUT_A_FINDING and len(words) > 1 and number_in(words[1].text) is not None:
+        return [_LAND, *words]
+    if first in _ABOUT_A_FINDING and inbound.mentioned:
+        return [_LAND, words[0], Word(f"F{thread.finding}"), *words[1:]]
+    return words
+
+
+def _command_in_thread(inbound: Inbound, words: list[Word]) -> Request | None:
     first = words[0].text.casefold() if words else ""
-    has_id = len(words) > 1 and number_in(words[1].text) is not None
-    if first in _ABOUT_A_FINDING and (has_id or inbound.mentioned):
-        named = words if has_id else [words[0], Word(finding), *words[1:]]
-        return Request(*registry.parse(named), "command")
-    if first == "/land":
+    if first == _LAND.text:
         return Request(*registry.parse(words), "command")
-    if inbound.mentioned and registry.is_command(words):
+    if inbound.mentioned and registry.is_command(words) and not _reads_as_advice(first, words):
         try:
             return Request(*registry.parse(words), "command")
         except BadInput:
-            # "show me why this matters" is an answer; "show" alone is a slip.
+            # "show me why this matters" is a reply; "show" alone is a slip.
             if len(words) < 3:
                 raise
     return None
+
+
+def _reads_as_advice(first: str, words: list[Word]) -> bool:
+    """Such as "fix the test too", or "start with the parser", which would start another agent."""
+    return first in ("fix", "start", "tell", "after") and len(words) > 2

@@ -3,11 +3,13 @@
 import json
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from bot.journal.database import Journal
 from handlers.cards.card import Card, masked
 from handlers.delivery.surface import Address
+
+_PRIVATE = "json_extract(address, '$.user') != ''"
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Letter:
     to: Address
     reply: bool
     finding: int | None
+    task: int | None
     card: Card
     shown: Card | None
     """What the platform has, or has if the last try arrived. None when that is not known."""
@@ -30,15 +33,26 @@ class Outbox:
         self._journal = journal
 
     def put(
-        self, key: str, to: Address, card: Card, reply: bool = False, finding: int | None = None
+        self,
+        key: str,
+        to: Address,
+        card: Card,
+        reply: bool = False,
+        finding: int | None = None,
+        task: int | None = None,
+        under: str | None = None,
     ) -> None:
-        """A reply is never edited, and neither is a message that somebody deleted."""
+        """`under` is the key of the message in whose thread it goes.
+
+        A reply is never edited, and neither is a message that somebody deleted.
+        """
         self._journal.run(
-            "INSERT INTO outbox (key, surface, lane, address, reply, finding, card, state)"
-            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 'waiting') ON CONFLICT DO UPDATE"
-            " SET card = ?7, state = 'waiting' WHERE card != ?7 AND state != 'dead' AND NOT reply",
-            *(key, to.surface, to.user or to.channel, json.dumps(asdict(to)), reply, finding),
-            masked(card).to_json(),
+            "INSERT INTO outbox"
+            " (card, key, surface, lane, address, reply, finding, task, under, state)"
+            " VALUES (?1, ?, ?, ?, ?, ?, ?, ?, ?, 'waiting') ON CONFLICT DO UPDATE"
+            " SET card = ?1, state = 'waiting' WHERE card != ?1 AND state != 'dead' AND NOT reply",
+            *(masked(card).to_json(), key, to.surface, to.user or to.channel),
+            *(json.dumps(asdict(to)), reply, finding, task, under),
         )
 
     def with_keys(self, keys: Iterable[str]) -> dict[str, Letter]:
@@ -48,35 +62,40 @@ class Outbox:
     def about(self, finding: int) -> list[Letter]:
         return self._where("finding = ? AND state != 'dead'", finding)
 
-    def finding_in(self, surface: str, channel: str, message: str) -> int | None:
+    def subject_of(self, surface: str, channel: str, message: str) -> Letter | None:
+        """The finding's or task's own message with this id."""
+        place = surface, message, channel
         found = self._where(
-            "surface = ? AND message = ? AND finding IS NOT NULL AND lane = ?",
-            *(surface, message, channel),
+            "surface = ? AND message = ? AND finding IS NOT NULL AND lane = ?", *place
+        ) or self._where(
+            f"surface = ? AND message = ? AND task IS NOT NULL AND (lane = ? OR {_PRIVATE})", *place
         )
-        return found[0].finding if found else None
+        return found[0] if found else None
 
-    def findings_posted(self, surface: str) -> list[int]:
-        """Newest first, without those whose work has landed or closed."""
-        rows = self._journal.run(
-            "SELECT DISTINCT finding FROM outbox JOIN findings ON number = finding"
-            " WHERE surface = ? AND findings.state != 'closed' ORDER BY finding DESC",
+    def open_threads(self, surface: str) -> list[Letter]:
+        """Newest first: findings that are not closed, and tasks that keep a workspace."""
+        return self._where(
+            "surface = ? AND message != '' AND state != 'dead' AND (finding IN"
+            " (SELECT number FROM findings WHERE state != 'closed') OR task IN"
+            " (SELECT id FROM tasks WHERE NOT json_extract(facts, '$.cleaned'))) ORDER BY id DESC",
             surface,
         )
-        return [row["finding"] for row in rows]
 
     def busy_lanes(self, surface: str, channels: Iterable[str]) -> list[str]:
         """A lane is a channel or a person. Notices for other channels than these stay waiting."""
         rows = self._journal.run(
             "SELECT DISTINCT lane FROM outbox WHERE surface = ? AND state = 'waiting'"
-            " AND (reply OR lane IN (SELECT value FROM json_each(?)))",
+            f" AND (reply OR {_PRIVATE} OR lane IN (SELECT value FROM json_each(?)))",
             *(surface, json.dumps(list(channels))),
         )
         return [row["lane"] for row in rows]
 
     def next_in(self, surface: str, lane: str, passing_over: Iterable[int]) -> Letter | None:
+        """Replies, then notices, then progress, which changes so often that it would starve them."""
         found = self._where(
             "surface = ? AND state = 'waiting' AND lane = ?"
-            " AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY reply DESC, id LIMIT 1",
+            " AND id NOT IN (SELECT value FROM json_each(?)) AND (under IS NULL OR root IS NOT NULL)"
+            " ORDER BY reply DESC, message IS NOT NULL AND task IS NOT NULL, id LIMIT 1",
             *(surface, lane, json.dumps(list(passing_over))),
         )
         return found[0] if found else None
@@ -101,14 +120,17 @@ class Outbox:
             )
 
     def _where(self, condition: str, *values: object) -> list[Letter]:
-        rows = self._journal.run(f"SELECT * FROM outbox WHERE {condition}", *values)
+        root = "(SELECT message FROM outbox AS above WHERE above.key = outbox.under) AS root"
+        rows = self._journal.run(f"SELECT *, {root} FROM outbox WHERE {condition}", *values)
         return list(map(_letter, rows))
 
 
 def _letter(row: sqlite3.Row) -> Letter:
+    to = Address(**json.loads(row["address"]))
     return Letter(
-        *(row["id"], row["key"], Address(**json.loads(row["address"])), bool(row["reply"])),
+        *(row["id"], row["key"], replace(to, thread=row["root"] or to.thread), bool(row["reply"])),
         finding=row["finding"],
+        task=row["task"],
         card=Card.from_json(row["card"]),
         shown=Card.from_json(row["shown"]) if row["shown"] else None,
         message=row["message"],

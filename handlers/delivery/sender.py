@@ -24,9 +24,9 @@ class Sender:
         surface: Surface,
         outbox: Outbox,
         channels: Sequence[str],
-        posted: Callable[[int], None],
+        posted: Callable[[Letter], None],
     ) -> None:
-        """`posted` hears of each finding whose message has just appeared."""
+        """`posted` hears of each finding or task whose message has just appeared."""
         self._surface = surface
         self._outbox = outbox
         self._channels = channels
@@ -86,8 +86,8 @@ class Sender:
             await self._saved(replace(letter, shown=card))
         if letter.tried_at:
             await self._surface.complete(to, message, card)
-            if letter.finding:
-                self._posted(letter.finding)
+            if letter.finding or letter.task:
+                self._posted(letter)
         await to_thread(self._outbox.finish, letter, True)
         return bool(message)
 

@@ -31,6 +31,7 @@ class Inbound:
     direct: bool = False
     """Only this person and the bot see the place: a direct message, or Slack's App Home."""
     mentioned: bool = False
+    mentions_others: bool = False
     token: str = ""
     """What the surface needs to answer a command or button privately."""
     scripted: bool = False

@@ -33,6 +33,7 @@ def written(message: discord.Message, place: Place, people: People) -> Inbound:
     """A person's message, whether it came as an event or from history."""
     # A forwarded message has a reference too.
     reference = message.reference if message.type is discord.MessageType.reply else None
+    is_self = {people.means_self(int(found[1])) for found in _MENTION.finditer(message.content)}
     return Inbound(
         SURFACE,
         f"message:{message.id}",
@@ -44,7 +45,8 @@ def written(message: discord.Message, place: Place, people: People) -> Inbound:
         thread=place.thread or (str(reference.message_id) if reference else ""),
         direct=place.direct,
         # Not message.mentions: a reply to the bot lists it there without anyone typing its name.
-        mentioned=any(people.means_self(int(m[1])) for m in _MENTION.finditer(message.content)),
+        mentioned=True in is_self,
+        mentions_others=False in is_self or message.mention_everyone,
     )
 
 

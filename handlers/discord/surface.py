@@ -75,12 +75,12 @@ class DiscordSurface:
             return await gateway.history.find(await gateway.places.destination(to), key, since)
 
     async def complete(self, to: Address, message: str, card: Card) -> None:
-        if not (message and card.invites_verdict):
+        if not (message and (card.invites_verdict or (card.opens_thread and not to.user))):
             return
         async with self._connected() as gateway:
             channel = await gateway.places.destination(to)
             posted = channel.get_partial_message(snowflake(message))
-            for emoji in (REAL, NOT_REAL):
+            for emoji in (REAL, NOT_REAL) if card.invites_verdict else ():
                 await gateway.places.unarchiving(channel.id, partial(posted.add_reaction, emoji))
             await gateway.places.open_thread(str(channel.id), message, thread_name(card))
 

@@ -14,6 +14,7 @@ from handlers.cards.collisions import ended_card, warning_card
 from handlers.cards.findings import finding_card
 from handlers.delivery.outbox import Letter, Outbox
 from handlers.notices import owners
+from handlers.notices.accounts import post_accounts
 from handlers.notices.destination import Destination
 from handlers.notices.news import Notice, finding_name, notices_for, warning_name
 
@@ -74,6 +75,8 @@ class Bulletin:
             key = self.to.key(notice.name)
             outbox.put(key, self.to.address, notice.card, finding=notice.finding)
             summarised.pop(notice.name, None)
+            for finding in (f for f in findings if f.number == notice.finding):
+                post_accounts(outbox, key, self.to.address, finding)
         owners_told |= {need.work: heads[need.work] for need in untold}
         self.journal.set_mark(mark, {"summarised": summarised, "owners": owners_told})
 

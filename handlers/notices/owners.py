@@ -36,7 +36,8 @@ def needs(
     for row in look.rows:
         reason = next((r for r in row.reasons if r.tier == Tier.AUTHOR and is_told(r)), None)
         owners = (p.chat_id(surface) for p in people.values() if p.wrote(row.work.owner.email))
-        if reason and (owner := next(filter(None, owners), "")):
+        # Whoever asked for a task is called in its thread.
+        if reason and not row.facts.task and (owner := next(filter(None, owners), "")):
             yield Need(row.work.name, owner, reason.text)
 
 

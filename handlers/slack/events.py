@@ -48,6 +48,7 @@ def written(message: Json, channel: str, own_id: str) -> Inbound | None:
         thread=_parent(message.get("thread_ts", ""), message["ts"]),
         direct=is_direct(channel),
         mentioned=mentions > 0,
+        mentions_others=bool(re.search(r"<(@|!(subteam|here|channel|everyone))", text)),
     )
 
 

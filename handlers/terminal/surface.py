@@ -4,9 +4,10 @@ import asyncio
 import signal
 import sys
 import uuid
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bot.config.settings import TERMINAL
@@ -18,6 +19,10 @@ from handlers.terminal.keyboard import Suggest, piped_lines, typed_lines
 from handlers.terminal.patience import explaining_a_long_wait
 from handlers.terminal.text import render, wants_colour
 
+Ask = Callable[[str], Awaitable[None]]
+Tour = Callable[[Ask], Awaitable[None]]
+"""Types commands before the person does."""
+
 _GOODBYES = ("exit", "quit", "/exit", "/quit")
 
 
@@ -25,7 +30,8 @@ class TerminalSurface:
     name = TERMINAL
     pace = 0.0
 
-    def __init__(self, user: str, history: Path, suggest: Suggest) -> None:
+    def __init__(self, user: str, history: Path, suggest: Suggest, tour: Tour | None) -> None:
+        self._tour = tour
         self._user = user
         self._history = history
         self._suggest = suggest
@@ -37,8 +43,13 @@ class TerminalSurface:
     async def run(self, listener: Listener) -> None:
         """Returns when the person leaves. With nothing at all to read, it only prints notices."""
         listener.connected(self.name)
-        await self._ask(listener, "desk")
         interactive = sys.stdin.isatty() and sys.stdout.isatty()
+        if self._tour:
+            await self._tour(partial(self._play, listener))
+            if not interactive:
+                return
+        else:
+            await self._ask(listener, "desk")
         if interactive:
             self._print(sentence(dim("Type help, or press Tab. Notices appear as they happen.")))
         lines = typed_lines(self._history, self._suggest) if interactive else piped_lines()
@@ -81,6 +92,10 @@ class TerminalSurface:
 
     async def identify(self, user: str, groups: Collection[str]) -> Identity:
         return Identity(user)
+
+    async def _play(self, listener: Listener, command: str) -> None:
+        print(f"land> {command}")
+        await self._ask(listener, command)
 
     async def _ask(self, listener: Listener, typed: str) -> None:
         try:

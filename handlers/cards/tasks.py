@@ -1,0 +1,74 @@
+"""A task's progress message, what its thread is told, and tasks in a list."""
+
+from bot.tasks.queue import Wait
+from bot.tasks.spend import cost
+from bot.tasks.task import GOING, RUNNING, Task
+from bot.wording import clipped, duration
+from handlers.cards.card import Button, Card, Line, Span, dim, item, line, strong
+
+CHECKOUT_WARNING = (
+    "Agents share this project's checkout. Git's config and hooks are read-only to them, but they"
+    " can move its branches and read its ignored files."
+)
+_METERING = {
+    "late": "Its harness reports cost between turns, so the dollar limit is enforced only there.",
+    "none": "Its harness reports no cost, so only the time limit is enforced.",
+}
+_ACTIONS = {
+    "asking": ("stop",),
+    "over-budget": ("extend", "drop"),
+    "stopped": ("retry", "drop"),
+    "failed": ("retry", "drop"),
+    "ended": ("show", "finish"),
+    "done": ("show",),
+    "dropped": ("retry",),
+}
+
+
+def status(task: Task, wait: Wait | None) -> str:
+    note = clipped(task.note.strip().split("\n")[0], 200)
+    if task.state in RUNNING:
+        return f"{task.state}: {task.doing}" if task.doing else task.state
+    if wait and task.state in GOING:
+        return f"{task.state}: {wait.text}"
+    if task.state == "queued" and task.rounds and note:
+        return f"back with its agent: {note}"
+    return f"{task.state}: {note}" if note else task.state
+
+
+def usage(task: Task) -> str:
+    parts = [duration(task.seconds), cost(task.dollars, task.unpriced)]
+    return " · ".join([*parts, f"{task.tokens:,} tokens"] if task.tokens else parts)
+
+
+def progress_card(task: Task, project: str, wait: Wait | None, live: bool = True) -> Card:
+    """One that is not `live` changes only when the task's state does."""
+    who = (f"asked by {task.asker.name}", task.agent, task.persona, task.effort)
+    lines = [line(clipped(" ".join(task.request.split()), 300))]
+    lines.append(line(dim(" · ".join(filter(None, (*who, task.model if live else ""))))))
+    running = task.state in RUNNING
+    lines.append(line(strong(status(task, wait) if live or not running else task.state)))
+    if task.turns and (live or task.state not in GOING):
+        lines.append(line(usage(task)))
+    if task.metering in _METERING:
+        lines.append(line(dim(_METERING[task.metering])))
+    actions = (*_ACTIONS.get(task.state, ("stop",)), "log")
+    buttons = tuple(Button(action.capitalize(), f"{action} {task.name}") for action in actions)
+    return Card(f"Task {task.name} · {project}", tuple(lines), buttons, opens_thread=True)
+
+
+def thread_card(task: Task, text: str, mention: str) -> Card:
+    first, *rest = text.strip().split("\n")
+    called = (Span(mention, mention=mention), ", ") if mention else ()
+    quoted = (item(part) for part in rest if part.strip())
+    return Card(lines=(line(*called, strong(task.name), f" · {first}"), *quoted))
+
+
+def task_item(task: Task, project: str, wait: Wait | None) -> Line:
+    facts = (project, task.agent, task.asker.name, usage(task) if task.turns else "")
+    return item(
+        strong(task.name),
+        f"  {status(task, wait)} · ",
+        dim(" · ".join(filter(None, facts))),
+        buttons=(Button("Log", f"log {task.name}"),),
+    )

@@ -1,0 +1,74 @@
+"""Listing a project's checks, and asking for them to be run."""
+
+from dataclasses import replace
+
+from bot.checks.standing import Standing
+from bot.config.settings import Config
+from bot.errors import BadInput
+from bot.tasks.check_runs import CheckRuns
+from bot.tasks.store import Tasks
+from handlers.cards.card import Card, Line, line, sentence, strong
+from handlers.cards.checks import plan_lines, result_card
+from handlers.commands.caller import Caller
+from handlers.commands.declaration import PROJECT, WORK, Answer, Param, Pending, Role, command
+from handlers.commands.naming import find_work
+
+
+@command("checks", "The checks that run here, and why the others do not", PROJECT, role=Role.MEMBER)
+def list_checks(caller: Caller) -> Answer:
+    plans = {seat.name: seat.lookout.plan() for seat in caller.seats}
+    lines: list[Line] = []
+    for project, plan in plans.items():
+        lines += [line(strong(project))] * (len(plans) > 1)
+        lines += plan_lines(plan)
+    fields = ("name", "command", "runs_here", "reason", "required", "source")
+    data = {
+        "checks": [
+            {"project": project} | {field: getattr(check, field) for field in fields}
+            for project, plan in plans.items()
+            for check in plan.checks
+        ],
+        "problems": [problem for plan in plans.values() for problem in plan.problems],
+    }
+    return Answer(Card(f"Checks · {', '.join(plans)}", tuple(lines)), data)
+
+
+@command(
+    "check",
+    "Run the checks on a piece of work",
+    WORK,
+    Param("again", "Run them even if this tree has a result", "flag"),
+    PROJECT,
+    role=Role.MEMBER,
+)
+def check(caller: Caller, config: Config, tasks: Tasks, work: str, again: bool) -> Answer:
+    from bot.runner.runner import Runner  # It brings in asyncio, which no view needs.
+
+    lookout, _, row = find_work(caller, work)
+    found, proof = row.work, row.facts.proof
+    if not proof:
+        raise BadInput(f"{found.name} has no change to check: {found.problem or 'no commits yet'}.")
+
+    def result(standing: Standing) -> Answer:
+        standing = replace(standing, edits_checks=proof.standing.edits_checks)
+        data = {
+            "result": "unknown" if standing.result == "none" else standing.result,
+            "reason": "No checks apply." if standing.result == "none" else standing.reason,
+            "checks": list(map(vars, standing.outcomes)),
+            "edits_checks": standing.edits_checks,
+        }
+        return Answer(result_card(found.name, found.head, standing), data)
+
+    outcomes = proof.standing.outcomes
+    if not outcomes or not (again or any(outcome.result == "unknown" for outcome in outcomes)):
+        return result(proof.standing)
+    Runner(config.sandbox, tasks.journal.file.parent).containment()
+    runs = CheckRuns(tasks.journal)
+    run = runs.request(lookout.id, found, again, caller.asker, caller.act.cause)
+
+    def finished() -> Answer | None:
+        outcome = runs.get(run).outcome
+        return result(outcome) if outcome else None
+
+    card = sentence("Checking ", strong(found.name), ". The result will follow.")
+    return Answer(card, pending=Pending(finished, check_run=run))

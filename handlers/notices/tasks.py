@@ -1,0 +1,93 @@
+"""Each task's one thread: its progress message, and what is said under it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from bot.config.settings import TERMINAL, Config, Project
+from bot.journal.events import Event
+from bot.tasks.check_runs import CheckRuns
+from bot.tasks.store import CALL, NOTICE, Tasks
+from bot.tasks.task import GOING, UNFINISHED, Asker, Task
+from bot.tasks.waiting import current_waits
+from handlers.cards.checks import result_card
+from handlers.cards.tasks import progress_card, thread_card
+from handlers.delivery.outbox import Outbox
+from handlers.delivery.surface import Address
+
+
+@dataclass(frozen=True)
+class TaskThreads:
+    """Call its methods inside a transaction, so that an older card never replaces a newer."""
+
+    tasks: Tasks
+    config: Config
+    projects: Mapping[int, Project]
+    surfaces: Sequence[str]
+
+    def refresh(self) -> None:
+        self._show_progress(self.tasks.in_states(*GOING))
+
+    def follow(self, happened: Sequence[Event]) -> None:
+        outbox = Outbox(self.tasks.journal)
+        tasks = {task.subject: task for task in self.tasks.numbered(_ids(happened, "T"))}
+        places = self._show_progress(tasks.values())
+        for event in happened:
+            if event.kind in (NOTICE, CALL) and (to := places.get(event.subject)):
+                task = tasks[event.subject]
+                mention = self._chat_id(task.asker, to.surface) if event.kind == CALL else ""
+                card, root = thread_card(task, event.text, mention), _key(task, to)
+                outbox.put(f"{root}:{event.id}", to, card, under=root)
+        for run in map(CheckRuns(self.tasks.journal).get, _ids(happened, "C")):
+            asker = run.asker
+            if run.outcome and asker and asker.surface in self.surfaces:  # noqa: SIM102
+                if to := self._place(run.project, asker):
+                    card = result_card(run.work, run.head, run.outcome)
+                    outbox.put(f"{to.surface}:check:{run.id}", to, card)
+
+    def _show_progress(self, tasks: Iterable[Task]) -> dict[str, Address]:
+        outbox = Outbox(self.tasks.journal)
+        waits = current_waits(self.tasks, self.config, self.projects)
+        places = {}
+        for task in tasks:
+            if not (to := self._place(task.project, task.asker)):
+                continue
+            key = _key(task, to)
+            # What began and ended elsewhere while this bot was down is not news here.
+            is_news = task.state in UNFINISHED or task.asker.surface == to.surface
+            if is_news or outbox.with_keys([key]):
+                name, live = self.projects[task.project].name, to.surface != TERMINAL
+                outbox.put(
+                    key, to, progress_card(task, name, waits.get(task.id), live), task=task.id
+                )
+                places[task.subject] = to
+        return places
+
+    def _place(self, project: int, asker: Asker) -> Address | None:
+        """Where it was asked if that may show logs and costs; else the members' channel, or a DM."""
+        if project not in self.projects:
+            return None
+        for surface in sorted(self.surfaces, key=lambda surface: surface != asker.surface):
+            channels = [c for c, whole in self.projects[project].channels(surface).items() if whole]
+            if channels:
+                return Address(
+                    surface, asker.channel if asker.channel in channels else channels[-1]
+                )
+            if surface == asker.surface:
+                return Address(surface, user=asker.id)
+        return None
+
+    def _chat_id(self, asker: Asker, surface: str) -> str:
+        if surface == asker.surface:
+            return "" if surface == TERMINAL else asker.id
+        people = (p for p in self.config.people.values() if p.chat_id(asker.surface) == asker.id)
+        return next((person.chat_id(surface) for person in people), "")
+
+
+def _key(task: Task, to: Address) -> str:
+    return f"{to.surface}:{to.channel or to.user}:task:{task.id}"
+
+
+def _ids(happened: Sequence[Event], letter: str) -> set[int]:
+    return {
+        int(e.subject[1:]) for e in happened if e.subject[0] == letter and e.subject[1:].isdigit()
+    }
