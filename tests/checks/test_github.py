@@ -124,6 +124,15 @@ def test_a_matrix_of_calls_and_a_program_in_a_variable(bench):
     ]
 
 
+def test_toxenv_chooses_what_is_read_and_versions_run_once(bench):
+    matrix = {"env": ["py39", "py310", "upload"]}
+    steps = "pip install tox", {"run": "tox -- -x", "env": {"TOXENV": "${{ matrix.env }}"}}
+    settings = "[testenv]\ncommands = pytest\n[testenv:upload]\ncommands = twine upload x"
+    plan = bench.plan(workflow(t=job(*steps, strategy={"matrix": matrix})) | {"tox.ini": settings})
+    assert running(plan) == ["tox -e py -- -x"]
+    assert installs(plan.checks[0]) == ["pip install tox", "tox -e py --notest"]
+
+
 def test_workflows_for_tags_and_schedules_hold_no_checks(bench):
     assert not bench.plan(
         workflow({"push": {"tags": ["v*"]}, "schedule": []}, t=job("pytest"))

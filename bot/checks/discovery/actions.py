@@ -31,6 +31,7 @@ _COMMANDS = {
     "bufbuild/buf-lint-action": "buf lint {input=}",
     "zizmorcore/zizmor-action": "zizmor {inputs=.}",
     "rhysd/actionlint": "actionlint",
+    "ramsey/composer-install": "composer install {composer-options=}",
     "raven-actions/actionlint": "actionlint",
     "reviewdog/action-actionlint": "actionlint",
     "nick-fields/retry": "{command=}",
@@ -38,7 +39,7 @@ _COMMANDS = {
     "coactions/setup-xvfb": "xvfb-run {run=}",
 }
 _SERVICE = re.compile(
-    r"redis|mongo|postgres|mysql|mariadb|elasticsearch|rabbitmq|compose|kind-action|minikube"
+    r"redis|mongo|postgres|mysql|mariadb|elasticsearch|rabbitmq|compose\b|kind-action|minikube"
 )
 _SETS_UP = re.compile(
     r"setup|install|cache|checkout|toolchain|artifact|codecov|coveralls|harden|filter|changed-files|alls-green"

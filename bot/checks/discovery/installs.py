@@ -69,7 +69,12 @@ def _declared_manager(files: Files, folder: str) -> str:
 
 def _tools(files: Files, programs: frozenset[str], said: str, folder: str) -> Iterator[str]:
     for tool in sorted({program.replace("uvx", "uv") for program in programs & STANDALONE}):
-        via_manager = tool in ("tox", "nox", "pre-commit", "prek") and programs & {"uv", "uvx"}
+        via_manager = tool in ("tox", "nox", "pre-commit", "prek") and programs & {
+            "uv",
+            "uvx",
+            "tox",
+            "nox",
+        } - {tool}
         if not via_manager and not re.search(rf"install\b.*(?<![\w-]){tool}(?![\w-])", said):
             # Apart from the project's packages, which a manager may prune.
             place = f'"$HOME/tools/{tool}"'
@@ -122,7 +127,7 @@ def _fetches(files: Files, programs: frozenset[str], check: Step) -> Iterator[St
     if "cargo" in programs and files.nearest(check.folder, "Cargo.toml"):
         yield Step("cargo fetch", check.folder)
     early = {
-        r"(.*\btox(?: [^|;&<>]*?)?)(?: -- .*)?": r"\1 --notest",
+        r"(.*?\btox(?: (?!-- )[^\s|;&<>]+)*)(?: -- .*)?": r"\1 --notest",
         r"(.*\bpre-commit) run\b.*": r"\1 install-hooks",
         r"(uv run(?: --[\w=-]+)*) (?:pytest|python|ruff|mypy|coverage)\b.*": r"\1 true",
     }

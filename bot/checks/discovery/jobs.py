@@ -83,6 +83,9 @@ class Job:
         if obstacle:
             self.skip(step.command, obstacle)
         elif Kind.NOTHING < kind <= Kind.BUILD and self._has_folder(step.folder):
+            if kind is Kind.PREPARATION and self._skipped:
+                # It may be moving something that a skipped command would have made.
+                step = replace(step, command=f"(\n{step.command}\n) || true")
             self._installs.append(adapted(self.reader, step, meaning))
             self._needs = together([self._needs, meaning])
 

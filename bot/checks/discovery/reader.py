@@ -95,7 +95,10 @@ class Reader:
         runner = commands.program(words[0]) if words[0] != "." else "."
         if runner in _INTERPRETERS:
             options = [word for word in words[1:3] if word.startswith("-")]
-            if {"-n", "--test", "--check"} & set(options) or (runner, *options) == ("node", "-c"):
+            if {"-n", "--test", "--check"} & set(options) or (runner, *options) in (
+                ("node", "-c"),
+                ("php", "-l"),
+            ):
                 return None
             words = tuple(word for word in words[1:] if not word.startswith("-"))
             if runner in _SHELLS and words and any(re.fullmatch(r"-\w*c", o) for o in options):

@@ -27,7 +27,9 @@ def with_programs(script: str, env: Mapping[str, str]) -> str:
         known = name in env and len(env[name]) < 500 and f"{name}=" not in script
         return env[name] if known else found[0]
 
-    return re.sub(rf"(?m)^{VARIABLE.pattern}(?!\S)", value, script, count=100)
+    script = re.sub(rf"(?m)^{VARIABLE.pattern}(?!\S)", value, script, count=100)
+    script = re.sub(r"(?m)^TOXENV=(\S+) tox$", r"tox -e \1", script)
+    return tox.with_environment(script, env["TOXENV"]) if env.get("TOXENV") else script
 
 
 def steps_in(reader: Reader, script: Step) -> Iterator[tuple[Step, Meaning]]:
@@ -59,10 +61,8 @@ def adapted(reader: Reader, step: Step, meaning: Meaning) -> Step:
     env, command = usable(step.env), step.command
     if meaning.kind is Kind.INSTALL:
         command = _MACHINE_WIDE.sub("", command)
-    if "TOXENV" in env:
-        env["TOXENV"] = tox.environments(env["TOXENV"])
     if "tox" in meaning.programs:
-        command = tox.for_this_python(command, "TOXENV" in env)
+        command = tox.for_this_python(command)
     if meaning.programs & pre_commit.PROGRAMS:
         env["SKIP"] = pre_commit.skip_list(reader, env.get("SKIP", ""))
     prelude = "\n".join(line for line in step.prelude.splitlines() if line == readable(line))

@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from bot.checks.discovery.reader import Reader
 
 _CHOICE = re.compile(r"(?<!\S)(?:-e ?|-s |--sessions?[ =]|--env[ =])(\S+)")
+_UNCHOSEN = re.compile(
+    r"(?:^|(?<=-m )|(?<=run )|(?<=--locked )|(?<=--frozen )|(?<=uvx )|(?<=&& )|(?<=bin/))"
+    r"tox(?: run-parallel| run| r| p)?(?!\S)(?!.* (?:-[efm]|--env|--version))",
+    re.MULTILINE,
+)
 _PYTHON = re.compile(r"\b(?:(?:py|pypy)\d[\d.]*|3\.\d+)t?\b")
+_LIST_KEYS = ("envlist", "env_list")
 _COMMAND_KEYS = ("commands_pre", "commands", "commands_post")
 
 
@@ -37,17 +43,19 @@ def read(reader: "Reader", words: Words, folder: str) -> Meaning | None:
     return replace(whole, kind=Kind.INSTALL) if "--notest" in words else whole
 
 
-def for_this_python(command: str, env_chosen: bool) -> str:
+def with_environment(script: str, names: str) -> str:
+    """Spells out TOXENV, for each call that does not choose for itself."""
+    return _UNCHOSEN.sub(lambda call: f"{call[0]} -e {names}", script)
+
+
+def for_this_python(command: str) -> str:
     """One run with the machine's Python stands for the list of versions."""
-    if not (env_chosen or re.search(r" (-[efm]|--env)", command)):
-        return re.sub(r"\btox( run-parallel| run| r| p)?(?!\S)", r"\g<0> -e py", command, count=1)
-    return _CHOICE.sub(
-        lambda choice: choice[0].replace(choice[1], environments(choice[1])), command
-    )
 
+    def once(choice: re.Match[str]) -> str:
+        names = dict.fromkeys(_PYTHON.sub("py", choice[1]).split(","))
+        return choice[0].removesuffix(choice[1]) + ",".join(names)
 
-def environments(names: str) -> str:
-    return ",".join(dict.fromkeys(_PYTHON.sub("py", names).split(",")))
+    return _CHOICE.sub(once, with_environment(command, "py"))
 
 
 def is_configured(files: Files) -> bool:
@@ -62,7 +70,13 @@ def _tox_lines(files: Files, folder: str, name: str) -> list[str]:
     except Error:
         files.unread(path, "it is not an INI file")
     settings = {**_section(parser, "testenv"), **_section(parser, f"testenv:{name}")}
-    written = "\n".join(settings.get(key, "") for key in _COMMAND_KEYS).replace("\\\n", " ")
+    parts = [settings]
+    if not name:  # Then it runs those in its list.
+        listed = " ".join(v for k, v in _section(parser, "tox").items() if k in _LIST_KEYS)
+        parts += (_section(parser, f"testenv:{env}") for env in re.findall(r"[\w.-]+", listed))
+    written = "\n".join(part.get(key, "") for part in parts for key in _COMMAND_KEYS).replace(
+        "\\\n", " "
+    )
     lines = [re.sub(r"^[\w!,{}-]+: |^- ?", "", line) for line in written.splitlines() if line]
     toml = files.toml(files.first(folder, "tox.toml")) or table(
         files.toml(files.first(folder, "pyproject.toml")), "tool", "tox"

@@ -56,10 +56,12 @@ def obstacle_in(step: Step) -> str:
 
 
 def obstacle_in_env(step: Step, own_env: Mapping[str, str], kind: Kind) -> str:
-    """Tests may read any variable. A linter needs only those set for it or named in its command."""
+    """Tests may read any variable. A linter needs those it names, and secrets set for it."""
     exported = dict(re.findall(r"(\w+)=(.*)", step.prelude))
     for name, value in {**step.env, **exported}.items():
-        may_read = kind is Kind.TEST or name in own_env or name in exported
+        may_read = kind is Kind.TEST or (
+            name in {*own_env, *exported} and _SECRET.search(readable(value))
+        )
         matters = not _INCIDENTAL.search(name) and not all(
             map(_ABOUT_THE_RUN.match, expressions_in(value))
         )

@@ -66,7 +66,7 @@ KINDS = {
         (biome|next|deno|ng|helm|buf|vue-cli-service) (lint|ci|check)|markdownlint(-cli2?)?|cspell
         go vet|golangci-lint run|staticcheck|revive|golint|cargo (clippy|deny|hack clippy)
         rubocop|standardrb|phpstan|phpcs|psalm|luacheck|actionlint|shellcheck|hadolint|zizmor
-        (pre-commit|prek) run|(ba|z)?sh -n|node (--check|-c)|git diff --check|publint
+        (pre-commit|prek) run|(ba|z)?sh -n|node (--check|-c)|git diff --check|publint|php -l
     """),
     Kind.BUILD: _any_of(r"""
         go (build|install \.\S*)|cargo (build|doc)|build|sphinx-build|webpack|rollup|tsup|ninja
@@ -78,7 +78,7 @@ KINDS = {
         (npm|pnpm|yarn|bun) OPTIONS (ci|i|install|clean-install|add|rebuild|config set)
         yarn( -\S+)*$|prisma generate|playwright install|hatch env create|maturin develop
         go (mod (download|verify)|install|get|generate)|cargo (fetch|install)
-        (bundle|composer|gem) install|composer update|dotnet restore|mix deps\.get
+        (bundle|composer|gem) install|composer (update|require|config)|dotnet restore|mix deps\.get
     """),
     Kind.PREPARATION: _any_of(r"mkdir|cp|touch|chmod|ln"),
     Kind.NOTHING: _any_of(r"""
