@@ -5,8 +5,11 @@ import pytest
 from bot.config.settings import Project
 from bot.errors import LanddeskError
 from bot.git.repository import Repository
+from bot.runner.clone import PrivateClone
+from bot.runner.runner import Runner
 from bot.runner.throwaway import throwaway
-from tests.runner.scripts import commit, put, refused
+from tests.repos import Repo
+from tests.runner.scripts import commit, put, refused, trailers
 from tests.test_promises import contents
 
 
@@ -108,3 +111,15 @@ async def test_a_throwaway_is_the_exact_commit_and_then_gone(runner, repo, state
         assert await act(room, script) == f"{exact}\ncopied mounted"
     assert not (state / "check").exists()
     assert [file.name for file in outside.iterdir()] == ["data"]
+
+
+async def test_odd_names_and_a_state_folder_behind_a_symlink(runner, tmp_path, act):
+    repo = Repo.create(tmp_path / "it's: größer")
+    (tmp_path / 'it\'s [a] "state"').mkdir()
+    (tmp_path / "link").symlink_to('it\'s [a] "state"')
+    runner = Runner("auto", tmp_path / "link")
+    project = Project(str(repo.path))
+    clone = PrivateClone(runner, Repository(repo.path), project, runner.state / "fix", "fix")
+    await clone.prepare("main")
+    await act(clone.room, commit("a"))
+    assert trailers(repo, f"main..{await clone.collect()}") == ["fix"]
