@@ -4,7 +4,7 @@ import sys
 from bot.agents.builtin.history import CUT_SHORT
 from bot.agents.turn import Wrote
 from tests.agents.conftest import until
-from tests.agents.installed import KEY
+from tests.agents.installed import KEY, needs_agents
 from tests.fakes.model import Run, Say, Write
 
 
@@ -27,6 +27,7 @@ async def test_its_shell_has_neither_the_key_nor_the_virtualenv(bench, model, mo
 
 
 async def test_it_goes_on_from_a_killed_call_and_summarises_when_long(bench, model):
+    needs_agents()  # Only to keep the plain run short.
     bench.use("builtin").set_env(LANDDESK_CONTEXT_TOKENS="5000")
     killed = asyncio.create_task(bench.turn(Run(":>up; sleep 80"), prompt="The word is quince."))
     await until((bench.room.folder / "up").exists)

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.timeout(300)
 
 @pytest.fixture(autouse=True)
 def keep_the_plain_run_short(request):
-    """Each start of the built-in agent takes seconds, and test_builtin.py always runs."""
+    """Each start of the built-in agent takes seconds, and test_builtin.py always starts one."""
     if "builtin" in request.node.callspec.params.values():
         needs_agents()
 
