@@ -121,7 +121,8 @@ class Crew:
         if task.state not in ("queued", "paused", "over-budget"):
             return task
         if wait is None:
-            return replace(task, state="working", note="", too_little=0)
+            note = task.note if task.state == "queued" else ""
+            return replace(task, state="working", note=note, too_little=0)
         if other := wait.held_by:
             text = f"It {wait.text}. Either retry {other.name}, or say after {task.name} none."
             self._tasks.announce(task, text, CALL, f"held {other.id} {other.changed_at}")

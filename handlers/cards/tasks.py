@@ -25,14 +25,13 @@ _ACTIONS = {
 }
 
 
-def status(task: Task, wait: Wait | None) -> str:
+def status(task: Task, wait: Wait | None, live: bool = True) -> str:
     note = clipped(task.note.strip().split("\n")[0], 200)
-    if task.state in RUNNING:
-        return f"{task.state}: {task.doing}" if task.doing else task.state
     if wait and task.state in GOING:
         return f"{task.state}: {wait.text}"
-    if task.state == "queued" and task.rounds and note:
-        return f"back with its agent: {note}"
+    if task.state in ("queued", *RUNNING):
+        stage = f"back with its agent ({note})" if note else task.state if live else "under way"
+        return f"{stage}: {task.doing}" if task.doing and live else stage
     return f"{task.state}: {note}" if note else task.state
 
 
@@ -42,12 +41,11 @@ def usage(task: Task) -> str:
 
 
 def progress_card(task: Task, project: str, wait: Wait | None, live: bool = True) -> Card:
-    """One that is not `live` changes only when the task's state does."""
+    """One that is not `live` is for a terminal, where every change is printed."""
     who = (f"asked by {task.asker.name}", task.agent, task.persona, task.effort)
     lines = [line(clipped(" ".join(task.request.split()), 300))]
     lines.append(line(dim(" · ".join(filter(None, (*who, task.model if live else ""))))))
-    running = task.state in RUNNING
-    lines.append(line(strong(status(task, wait) if live or not running else task.state)))
+    lines.append(line(strong(status(task, wait, live))))
     if task.turns and (live or task.state not in GOING):
         lines.append(line(usage(task)))
     if task.metering in _METERING:

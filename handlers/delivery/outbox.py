@@ -91,10 +91,11 @@ class Outbox:
         return [row["lane"] for row in rows]
 
     def next_in(self, surface: str, lane: str, passing_over: Iterable[int]) -> Letter | None:
-        """Replies, then notices, then progress, which changes so often that it would starve them."""
+        """Replies, then notices, then progress, which changes often enough to starve them."""
         found = self._where(
             "surface = ? AND state = 'waiting' AND lane = ?"
-            " AND id NOT IN (SELECT value FROM json_each(?)) AND (under IS NULL OR root IS NOT NULL)"
+            " AND id NOT IN (SELECT value FROM json_each(?))"
+            " AND (under IS NULL OR root IS NOT NULL)"
             " ORDER BY reply DESC, message IS NOT NULL AND task IS NOT NULL, id LIMIT 1",
             *(surface, lane, json.dumps(list(passing_over))),
         )

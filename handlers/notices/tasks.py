@@ -63,7 +63,7 @@ class TaskThreads:
         return places
 
     def _place(self, project: int, asker: Asker) -> Address | None:
-        """Where it was asked if that may show logs and costs; else the members' channel, or a DM."""
+        """Where it was asked, if that may show logs and costs. Else for members, or in private."""
         if project not in self.projects:
             return None
         for surface in sorted(self.surfaces, key=lambda surface: surface != asker.surface):

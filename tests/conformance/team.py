@@ -35,10 +35,11 @@ class Team:
         self.process = None
         self.configure()
 
-    def configure(self, others=None, people=None, **settings):
+    def configure(self, others=None, people=None, top=None, **settings):
         platforms = [chat for chat in self.chats if chat.name != "terminal"]
         shop = {"repo": str(self.repo.path)} | {f"{c.name}_channel": c.channel for c in platforms}
-        top = {"admins": [c.ana for c in platforms], "members": [c.group for c in platforms]}
+        roles = {"admins": [c.ana for c in platforms], "members": [c.group for c in platforms]}
+        top = roles | (top or {})
         projects = {"shop": shop | settings} | (others or {})
         self.config.write_text(toml(QUICK | top | {"projects": projects, "people": people or {}}))
 
