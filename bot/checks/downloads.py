@@ -99,9 +99,11 @@ class Downloads:
         return (await self._runner.shell(script, room, COPY_SECONDS)).status == 0
 
 
-def forget_old(shelf: Path) -> None:
+def forget_old(shelf: Path, most: int | None = KEPT_SETS) -> None:
+    """Deletes the folders in it that are a week old, and all but the `most` newest."""
     with suppress(OSError):
-        sets = sorted(((kept.stat().st_mtime, kept) for kept in shelf.iterdir()), reverse=True)
-        for rank, (made, kept) in enumerate(sets):
-            if rank >= KEPT_SETS or made < time.time() - KEPT_SECONDS:
+        ages = {kept: time.time() - kept.stat().st_mtime for kept in shelf.iterdir()}
+        newest = sorted(ages, key=ages.__getitem__)[:most]
+        for kept, age in ages.items():
+            if kept not in newest or age > KEPT_SECONDS:
                 delete(kept)

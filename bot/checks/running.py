@@ -64,6 +64,7 @@ async def run_checks(
     if due:
         dependencies = await asyncio.to_thread(dependency_state, git, plan, commit)
         await asyncio.to_thread(forget_old, shelf)
+        await asyncio.to_thread(forget_old, state / "checks", None)  # Left by a crash.
     by_work: dict[str, Outcome] = {}
 
     async def attempt(check: Check) -> Verdict:

@@ -107,6 +107,7 @@ def doubling(line, first, levels=40):
         ({PATH: "# padding\n" * 100_000}, "256 kB"),
         ({PATH: "on: push\njobs: [\n"}, "not YAML at line"),
         ({"package.json": "[" * 100_000}, "package.json could not be read"),
+        (package(test="jest \ud800"), "malformed script"),
         (workflow(t=job("pytest " + "$(a " * 30_000 + ")" * 30_000)), "100 nested brackets"),
         ({"Makefile": "a b c d e f g h i j test:\n" + "\tx\n" * 6000}, "50,000 steps"),
     ],

@@ -24,10 +24,8 @@ def make_plan(project: Project, git: Git, commit: str) -> Plan:
                 listing.files |= reader.script(script, "").files
     except TooMuch as limit:
         stopped = [f"Discovery stopped at the limit of {limit}. List the checks in the config."]
-    except RecursionError:
-        stopped = [
-            "Discovery stopped at files that nest too deeply. List the checks in the config."
-        ]
+    except (RecursionError, UnicodeError):
+        stopped = ["Discovery stopped at a malformed script. List the checks in the config."]
     files = frozenset(listing.files)
     if project.checks is not None:
         return Plan(_configured(project.checks), (), files, project.setup)

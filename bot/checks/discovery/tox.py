@@ -72,8 +72,8 @@ def _tox_lines(files: Files, folder: str, name: str) -> list[str]:
     settings = {**_section(parser, "testenv"), **_section(parser, f"testenv:{name}")}
     parts = [settings]
     if not name:  # Then it runs those in its list.
-        listed = " ".join(v for k, v in _section(parser, "tox").items() if k in _LIST_KEYS)
-        parts += (_section(parser, f"testenv:{env}") for env in re.findall(r"[\w.-]+", listed))
+        chosen = " ".join(v for k, v in _section(parser, "tox").items() if k in _LIST_KEYS)
+        parts += (_section(parser, f"testenv:{env}") for env in re.findall(r"[\w.-]+", chosen))
     written = "\n".join(part.get(key, "") for part in parts for key in _COMMAND_KEYS).replace(
         "\\\n", " "
     )
