@@ -44,6 +44,7 @@ REFUSED = {
 SERVICE = _any_of(r"""
     (docker|podman)(-compose)?(?! (build|buildx|login|version|info|images|pull|tag|load|save)\b)
     systemctl|service|redis-server|mongod|mysqld?|psql|createdb|pg_ctl\w*|minikube|kind|k3d
+    elasticsearch|opensearch|memcached|rabbitmq-server|postgres|minio|etcd|localstack
 """)
 ONLY_ASKS = _any_of(r"\S+ (--version|-V|--help|version)$|(node|npm|yarn|pnpm|ruby) -v$")
 KINDS = {
