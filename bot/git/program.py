@@ -89,6 +89,9 @@ class Git:
         self._env = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
         self._env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
         self._env |= env or {}
+        # An agent could spoil a shared checkout's .git, and dress the rest as a bare repository.
+        is_checkout = os.path.lexists(folder / ".git")
+        self._settings = (*_SETTINGS, *["safe.bareRepository=explicit"] * is_checkout)
 
     def run(self, *args: str, stdin: bytes = b"") -> Output:
         with self._started(args) as process:
@@ -120,7 +123,7 @@ class Git:
     def _started(self, args: tuple[str, ...]) -> Iterator[subprocess.Popen[bytes]]:
         if _stopping.is_set():
             raise GitError("Landdesk is stopping")
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        settings = [word for setting in self._settings for word in ("-c", setting)]
         try:
             process = subprocess.Popen(
                 ["git", "-C", str(self.folder), *settings, *args],

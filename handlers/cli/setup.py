@@ -27,6 +27,13 @@ class Setup:
     cache: Cache
     lookouts: list[Lookout]
 
+    def with_every_project(self) -> "Setup":
+        """Tasks wait on one another across projects, and share one queue and one budget."""
+        here = {lookout.project.name for lookout in self.lookouts}
+        others = (project for project in self.config.projects.values() if project.name not in here)
+        more = (Lookout(project, self.journal, self.cache, patient=False) for project in others)
+        return replace(self, lookouts=[*self.lookouts, *more])
+
     @property
     def services(self) -> Services:
         return Services(

@@ -20,6 +20,7 @@ OWN_COMMANDS = {
     "run": "Start the bot: in Slack and Discord if their tokens are set, else in this terminal",
     "demo": "Watch scripted agents take a sample repository through the real pipeline",
 }
+_ACROSS_PROJECTS = ("queue", "efforts", "spend", "extend")
 _CHAT_LAGS = "Chat will show this when one starts"
 _OPTIONS = {
     "--repo PATH": "This repository; needs no config file",
@@ -39,6 +40,8 @@ def answer_once(invocation: Invocation) -> None:
         prefers_here=not (arguments.get("project") or arguments.get("projects")),
         needs_project=not {FINDING, TASK}.intersection(command.params),
     )
+    if command.name in _ACROSS_PROJECTS and not invocation.repo:
+        setup = setup.with_every_project()
     user = user_name()
     route = "command" if sys.stdin and sys.stdin.isatty() else "scripted"
     seats = tuple(Seat(lookout, Role.ADMIN) for lookout in setup.lookouts)
@@ -48,7 +51,7 @@ def answer_once(invocation: Invocation) -> None:
     if answer.pending:
         from handlers.cli.waiting import wait_for
 
-        return _print(wait_for(answer.pending, setup), invocation.json)
+        return _print(wait_for(answer.pending, setup.with_every_project()), invocation.json)
     _print(answer, invocation.json)
     if command.records:
         from handlers.cli.lock import is_held

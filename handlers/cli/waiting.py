@@ -3,12 +3,14 @@
 import asyncio
 import signal
 import time
+from collections.abc import Iterable
 
 from bot.crew.crew import Crew
+from bot.desk.lookout import projects_by_id
 from bot.errors import LanddeskError
 from bot.git.program import stop_all
 from bot.tasks.check_runs import CheckRun, CheckRuns
-from bot.tasks.task import Task
+from bot.tasks.task import GOING, Task
 from handlers.cli import lock
 from handlers.cli.setup import Setup
 from handlers.cli.sites import WATCHED, sites_of
@@ -22,23 +24,24 @@ def wait_for(pending: Pending, setup: Setup) -> Answer:
         if held := lock.try_hold(setup.folder):
             try:
                 setup.journal.set_mark(WATCHED, None)
+                _refuse_unless_among(projects_by_id(setup.lookouts), pending, setup)
                 return asyncio.run(_carry_out(pending, setup))
             finally:
                 held.release()
-        _refuse_if_unwatched(pending, setup)
+        _refuse_unless_among(setup.journal.mark(WATCHED), pending, setup)
         time.sleep(_POLL_SECONDS)
     return answer
 
 
-def _refuse_if_unwatched(pending: Pending, setup: Setup) -> None:
-    watched = setup.journal.mark(WATCHED)
-    wanted = {task.project for task in setup.services.tasks.numbered(pending.tasks)}
+def _refuse_unless_among(watched: Iterable[int] | None, pending: Pending, setup: Setup) -> None:
+    tasks = setup.services.tasks.numbered(pending.tasks)
+    wanted = {task.project for task in tasks if task.state in GOING}
     if pending.check_run:
         wanted.add(CheckRuns(setup.journal).get(pending.check_run).project)
     if watched is not None and not wanted <= set(watched):
         raise LanddeskError(
-            "It is queued, but the running bot does not watch this repository."
-            " Add the repository to its config, or stop the bot and try again."
+            "It is queued, but it needs a repository that the bot does not watch."
+            " Add that repository to the config, and restart the bot if one is running."
         )
 
 

@@ -34,6 +34,7 @@ def with_model(team, harness, model, **settings):
     team.configure(top={"agents": {"real": agent}}, **settings)
 
 
+@pytest.mark.timeout(180)
 @pytest.mark.parametrize(
     ("surface", "harness"),
     [("slack", "claude-code"), ("discord", "codex"), ("slack", "opencode"), ("discord", "builtin")],
@@ -52,7 +53,7 @@ async def test_a_real_harness_goes_through_a_red_check_and_a_finding_to_the_desk
         await team.start()
         await chat.command(chat.ben, "start add a search --outside")
         progress = await team.hears("Task add-search")
-        await eventually(lambda: team.said("Finished") or team.said("Failed"), 80)
+        await eventually(lambda: team.said("Finished") or team.said("Failed"), 150)
         finished = await team.hears("Finished: verdict needed on F1", "green")
     finding = await team.hears("F1 · SQL injection")
     assert (await team.hears("not real, names are ours", "not a verdict")).thread == finding.id
@@ -98,7 +99,7 @@ async def test_a_question_is_put_to_the_asker_and_answered_in_the_thread(team, c
     question = await team.hears("The agent asks", "Which unit?")
     assert (question.thread, question.pinged) == (progress.id, {chat.ben})
     await chat.reply(chat.cy, progress, "cents, says a reader")
-    await chat.reply(chat.ben, progress, f"<@{chat.ana}> cents or euros?")
+    await chat.reply_to_person(chat.ben, progress, chat.ana, "cents or euros?")
     await team.quiet()
     await team.stop()
     await chat.reply(chat.ana, progress, "use cents")

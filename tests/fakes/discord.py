@@ -84,6 +84,9 @@ class FakeDiscord:
             await self.api.open_thread(target, "Thread")
         return await self.say(user, text, thread)
 
+    async def reply_to_person(self, user, message, other, text):
+        return await self.reply(user, message, f"<@{other}> {text}")
+
     async def reply_natively(self, user, message, text):
         """With Discord's Reply, which stays in the channel."""
         target = self._message(message)

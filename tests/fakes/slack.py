@@ -68,6 +68,9 @@ class FakeSlack:
     async def reply(self, user, message, text):
         return await self._write(user, as_sent(text), message.channel, message.thread or message.id)
 
+    async def reply_to_person(self, user, message, other, text):
+        return await self._write(user, f"<@{other}> {as_sent(text)}", message.channel, message.id)
+
     async def react(self, user, message, emoji):
         stored, name = self.workspace.find(message.channel, message.id), ids.REACTION_NAMES[emoji]
         if user in stored.reactions.setdefault(name, []):
