@@ -12,8 +12,10 @@ async def test_completion_history_and_ctrl_c(team, chat):
     team.make_conflict()
     await team.start()
     await team.hears("collide in cart.py")
+    await chat.connection()
+    chat.raw = ""
     await chat.press("show new-\t")
-    await eventually(lambda: "checkout" in chat.raw.rpartition("show new-")[2][:200])
+    await eventually(lambda: "checkout" in chat.raw)
     await chat.press("\r")
     await team.hears("new-checkout · shop")
     await chat.press("\x03")
