@@ -28,6 +28,7 @@ SQL = [
     ("go", """db.Query(fmt.Sprintf("SELECT * FROM t WHERE a = '%s'", name))"""),
     ("go", """q := "DELETE FROM t WHERE a = " + name\ndb.ExecContext(ctx, q)"""),
     ("go", """db.Order(c.Query("sort")).Find(&rows)"""),
+    ("py", """cur.execute(f"SELECT * FROM t WHERE id = {name.get('id')}")"""),
     ("py", """cur.execute(f"ATTACH DATABASE '{name}' AS other")"""),
     ("sh", """echo "DELETE FROM t WHERE a = $1" | mysql shop"""),
     ("sh", """sqlite3 shop.db <<< "DELETE FROM t WHERE a = $1" """),
@@ -66,6 +67,7 @@ SAFE_SQL = [
     ("js", "db.query(`SELECT * FROM t WHERE a IN (${name.map(() => '?').join(',')})`, name)"),
     ("js", "document.querySelector(`select[name=${name}]`)"),
     ("js", "db.query(`SELECT * FROM t LIMIT ${+name}`)"),
+    ("js", "db.query(`DELETE FROM t WHERE a < ${fromEpoch('$1')}`, [name])"),
     ("js", "query.where(req.body.filter)"),
     ("js", "query.where({ a: name, b: 'x' })"),
     ("go", """db.Query("SELECT * FROM t WHERE a = $1", name)"""),
@@ -102,6 +104,7 @@ SHELL = [
 ]
 SAFE_SHELL = [
     ("py", """os.system("make clean")"""),
+    ("py", """os.system(f"{self.binary} -C {Path(__file__).resolve()}")"""),
     ("py", """os.system(f"ls {shlex.quote(name)}")"""),
     ("py", """name = shlex.quote(name)\nos.system("ls " + name)"""),
     ("py", """subprocess.run(shlex.join(["ls", name]), shell=True)"""),
@@ -134,6 +137,9 @@ SAFE_EVAL = [
     ("py", """print("eval(name)")  # eval(name)"""),
     ("js", "new Function('return this')()"),
     ("js", "redis.eval(name)"),
+    ("py", "exec(name)  # noqa: S102"),
+    ("sh", """eval "$("$1" --completion)" """),
+    ("sh", r"""eval "size=\${#${1}[@]}" """),
     ("sh", """eval "$(ssh-agent -s)" """),
 ]
 

@@ -116,7 +116,8 @@ def test_tangled_code_is_read_quickly(code):
     assert time.process_time() - started < 5
 
 
-SNIPPETS = [body for _, body in SQL + SHELL + EVAL + SWALLOWED] + ["it.skip(", "def test_a():"]
+SNIPPETS = [body for _, body in SQL + SHELL + EVAL + SWALLOWED]
+SNIPPETS += ["it.skip(", "def test_a():", "func a() error {", "f(shlex.quote(x))", "set -e"]
 BROKEN_CODE = st.lists(
     st.tuples(st.sampled_from(SNIPPETS), st.integers(5, 90)).map(lambda cut: cut[0][: cut[1]]),
     max_size=4,

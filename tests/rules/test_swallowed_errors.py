@@ -41,6 +41,12 @@ HANDLED = [
     ("js", "try { why = await reply.json() } catch {}\nthrow new Error(why)"),
     ("go", "err := first()\nerr = wrap(err)\npanic(err)"),
     ("go", "var err error\nif ok {\n    b, err = second()\n}\ncheck(err)"),
+    ("js", "tail = job.catch(() => {})\nreturn job"),
+    ("js", "try { localStorage.setItem('a', name) } catch {}"),
+    (
+        "py",
+        "if name:\n    try:\n        return fast()\n    except Exception:\n        pass\nslow()",
+    ),
     ("go", "_ = file.Close()"),
     ("go", "value, _ := table[name]\nfirst, _ := split(name)"),
 ]

@@ -75,6 +75,7 @@ def test_a_test_that_proves_less_is_flagged_once(edit):
         ("py", "def", "@skip.if_pypy\ndef"),
         ("sh", "  run", '  if ! which bc; then\n    skip "no bc"\n  fi\n  run'),
         ("sh", '[ "$output" = 3 ]', "assert_output 3"),
+        ("go", "\tgot :=", '\tt.Skip("SQLite does not support arrays")\n\tgot :='),
         ("py", "== 3", "== 4"),
         ("py", BOTH_ASSERTS, "    assert (cart.total, cart.tax) == (3, 1)\n"),
         ("py", BOTH_ASSERTS, "    check_totals(cart)\n"),

@@ -32,6 +32,8 @@ _NOT_A_REAL_HOST = re.compile(
     r"@(?:[^.]*$|127\.|0\.0\.|.*\bexample\b|.*\.(?:test|local|invalid|internal)$|host\b|my)"
 )
 _IN_A_LIST = re.compile(r"""(?:^|[,\[{])\s*["'][\w.-]+["'], ?["']$""")
+_PUBLIC_DSN = re.compile(r"@[\w.]*sentry\.io/")
+_NOT_A_VALUE = re.compile(r"https?://|(?:process|os|import\.meta|this|self|config|settings)\.")
 _WAIVER = re.compile(r"gitleaks:allow|allowlist secret|nosec\b|noqa: S10[567]")
 
 
@@ -59,7 +61,7 @@ def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, str]]:
         row = bisect_right(starts, candidate.start) - 1
         lead = text[max(starts[row], candidate.start - 80) : candidate.start]
         rest = text[candidate.end : min(starts[row + 1], candidate.end + 80)]
-        if candidate.kind not in kinds or _WAIVER.search(rest):
+        if candidate.kind not in kinds or _WAIVER.search(rest) or _PUBLIC_DSN.match(rest):
             continue
         if not _looks_live(candidate, value, lead) or candidate.context in keys_seen:
             continue
@@ -85,7 +87,7 @@ def _whole_key(text: str, found: list[Candidate], key: str) -> str:
 
 
 def _looks_live(candidate: Candidate, value: str, lead: str) -> bool:
-    if _PLACEHOLDER.search(value):
+    if _PLACEHOLDER.search(value) or _NOT_A_VALUE.match(value):
         return False
     if candidate.kind == "token":
         return len(value) >= 20 and "_test_" not in value and _has_random_tail(value)

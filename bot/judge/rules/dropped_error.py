@@ -26,7 +26,7 @@ _OFTEN_FAILS = re.compile(
 
 def _find(source: Source) -> Iterator[Flag]:
     for call in source.calls("."):
-        is_dropped = _is_plainly_dropped(call, source) and _is_worth_asking(call, source)
+        is_dropped = _is_plainly_dropped(call) and _is_worth_asking(call, source)
         if is_dropped or _is_never_read(call, source):
             line, scope = first_line(call.node), source.scope(call.node)
             yield Flag("swallowed-error", (line,), flat(call.node), scope, call.name)
@@ -46,7 +46,7 @@ def no_longer_checked(files: Sequence[ChangedCode]) -> Iterator[Hit]:
                 first_line(call.node) in file.change.added
                 and _error_target(call) in ("", "_")
                 and unchecked[scope, call.name]
-                and not _is_plainly_dropped(call, after)
+                and not _is_plainly_dropped(call)
                 and _is_worth_asking(call, after)
                 and not any(_stops_failing(call.method, other) for other in files)
             ):
@@ -75,15 +75,8 @@ def _error_target(call: Call) -> str | None:
     return None
 
 
-def _is_plainly_dropped(call: Call, source: Source) -> bool:
-    if _error_target(call) != "_":
-        return False
-    if _OFTEN_FAILS.fullmatch(call.name):
-        return True
-    # A last word before returning, or a result that is tested instead of the error.
-    following = (step.text() for step in call.node.ancestors()[1].next_all() if step.is_named())
-    is_deliberate = re.match(r"return\b|if [^{]*[!=]= nil", next(following, ""))
-    return not is_deliberate and _returns_error(call.name, source.text)
+def _is_plainly_dropped(call: Call) -> bool:
+    return _error_target(call) == "_" and bool(_OFTEN_FAILS.fullmatch(call.name))
 
 
 def _is_never_read(call: Call, source: Source) -> bool:

@@ -34,7 +34,7 @@ _LOGS = re.compile(r"(?:await )?(?:self\.|this\.)?_?(?:log(?:ger|ging)?\.|consol
 _SETS = re.compile(r"(?:const |let |var )?[\w.]+ = ")
 _PASSES_ON = re.compile(
     r"\b(?:raise|throw|panic|reject|exit|abort)\b|\.(?:Fatal|Panic|Exit)|\breturn\b.*(?:[eE]rr|\be\b)"
-    r"|\b(?:next|done|cb|callback)\(\w"
+    r"|\b(?:next|done|cb|callback)\(\w|\.status\([45]"
 )
 _REPORTS = re.compile(r"(?i)\b_?(?:s?log\w*|print\w*|console|warn\w*|debug|traceback)[.( ]|\.Print")
 
@@ -74,9 +74,7 @@ class Handler:
             return Response.PASSES_ON
         if _REPORTS.search(code):
             return Response.REPORTS
-        return (
-            Response.UNKNOWN if re.search(r"\w\([^)]|\be\b|(?i:err|exc)", code) else Response.NONE
-        )
+        return Response.UNKNOWN if re.search(r"\w\(|\be\b|(?i:err|exc)", code) else Response.NONE
 
     @cached_property
     def code(self) -> str:

@@ -55,7 +55,7 @@ def injection(
         holes = [
             hole for hole in holes if hole.is_outside_text or (hole.is_parameter and hole.joint)
         ]
-    if not holes:
+    if not holes or trust.is_waived(source.lines[first_line(sink) - 1]):
         return []
     steps = [step for hole in holes for step in (*hole.through, hole.node)]
     joints = [hole.joint for hole in holes if hole.joint]

@@ -18,6 +18,7 @@ class Language:
 
 
 def _javascript(grammar: str) -> Language:
+    abstract = () if grammar == "javascript" else ("abstract_class_declaration",)
     return Language(
         "javascript",
         grammar,
@@ -26,7 +27,7 @@ def _javascript(grammar: str) -> Language:
             *("function_declaration", "generator_function_declaration", "method_definition"),
             *("function_expression", "generator_function", "arrow_function"),
         ),
-        classes=("class_declaration", "abstract_class_declaration", "class"),
+        classes=("class_declaration", "class", *abstract),
     )
 
 
@@ -62,14 +63,18 @@ _TOOLING_PATH = re.compile(
 def language_of(path: str, text: str) -> Language | None:
     if known := _BY_SUFFIX.get(PurePosixPath(path).suffix.lower()):
         return known
+    if "-*- shell-script -*-" in text[:200]:
+        return _SHELL
     shebang = _SHEBANG.match(text)
     return _BY_INTERPRETER[shebang[1]] if shebang else None
 
 
 def is_bundle(path: str, text: str) -> bool:
-    """Minified JavaScript, whatever it is called: much of it lies on very long lines."""
+    """Built JavaScript: it is in `dist/`, or much of it lies on very long lines."""
     if not path.endswith((".js", ".cjs", ".mjs")):
         return False
+    if re.search(r"(?:^|/)dist/", path):
+        return True
     packed = (line for line in text.split("\n") if len(line) > 1000 and line.count(";") > 5)
     return sum(map(len, packed)) > len(text) / 5
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from bot.judge.change import Hit
 from bot.judge.rules import trust
-from bot.judge.rules.syntax import Call, Source, first_line, flat, parts, without_layout
+from bot.judge.rules.syntax import Call, Source, first_line, flat, of_kind, parts, without_layout
 from bot.judge.rules.versions import ChangedCode
 
 if TYPE_CHECKING:
@@ -43,13 +43,21 @@ def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
     suspects = [file for file in files if re.search(_GUARD, file.removed_text)]
     added = without_layout("\n".join(file.added_text for file in files)) if suspects else ""
     for file in suspects:
+        functions = _functions_by_scope(file.after)
         for guard in file.before.calls(_GUARD):
             value = _guarded(guard)
             # A guard that is called on any added line may only have moved.
             rest = "".join(map(flat, guard.arguments[:1])) if _is_replacement(guard) else ""
             has_moved = f"{guard.method}({rest}" in added
             if value and first_line(guard.node) in file.change.removed and not has_moved:
-                yield from _unguarded_use(file, guard, value)
+                yield from _unguarded_use(file, guard, value, functions)
+
+
+def _functions_by_scope(source: Source) -> dict[str, list[SgNode]]:
+    found = {"": [source.root]}
+    for node in of_kind(source.root, *source.language.functions, *source.language.classes):
+        found.setdefault(source.scope(node), []).append(node)
+    return found
 
 
 def _is_replacement(guard: Call) -> bool:
@@ -80,24 +88,23 @@ def _wrapped(node: SgNode) -> SgNode | None:
     return inside[0] if len(inside) == 1 else None
 
 
-def _unguarded_use(file: ChangedCode, guard: Call, value: SgNode) -> Iterator[Hit]:
+def _unguarded_use(
+    file: ChangedCode, guard: Call, value: SgNode, functions: dict[str, list[SgNode]]
+) -> Iterator[Hit]:
     after, scope = file.after, file.before.scope(guard.node)
-    same = after.root.find_all(kind=value.kind(), regex=f"^{_literally(value.text())}$")
-    uses = [use for use in same if after.scope(use) == scope]
+    alike = (use for node in functions.get(scope, []) for use in of_kind(node, value.kind()))
+    uses = [use for use in alike if use.text() == value.text() and after.scope(use) == scope]
     if any(_is_guarded(use, after) for use in uses):
         return
-    named_for = _purpose_of(guard, file.change.before)
     for use in uses:
         splice = _splice_of(use)
-        question = splice and (named_for or _purpose_by_setting(splice, after))
+        question = splice and (
+            _purpose_of(guard, file.change.before) or _purpose_by_setting(splice, after)
+        )
         if splice and question:
             code = f"{flat(splice)}<-{flat(use)}"
             yield file.loss(question, first_line(use), [first_line(guard.node)], code, scope)
             return
-
-
-def _literally(text: str) -> str:
-    return "".join(f"\\x{{{ord(letter):x}}}" for letter in text)
 
 
 def _is_guarded(use: SgNode, source: Source) -> bool:

@@ -64,7 +64,8 @@ def _says_less(handler: Handler, earlier: list[Handler], file: ChangedCode) -> b
         if handler.response is Response.NONE:
             return was > Response.UNKNOWN
         only_reports = (was, handler.response) == (Response.PASSES_ON, Response.REPORTS)
-        return only_reports and not is_explained(file.after, handler.node)
+        is_what_is_left = all(any(flat(step) in o.code for o in alike) for step in handler.steps)
+        return only_reports and is_what_is_left and not is_explained(file.after, handler.node)
     # What the narrower handlers did not catch used to be passed on.
     is_widened = handler.is_broad and not any(other.is_broad for other in earlier)
     return is_widened and _is_unexcused_silence(handler, file)

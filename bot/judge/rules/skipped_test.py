@@ -24,6 +24,7 @@ _EXCUSE = re.compile(
     r"(?i:flak[ye]|broken|todo|fixme|temporar|for now|\bbug\b|\bfail(?:s|ing)\b)"
     r"|['\"]CI['\"]|env\.CI\b"
 )
+_UNSUPPORTED = re.compile(r"(?i)not (?:support|available|installed|have)|unsupported")
 _SKIPS_FROM_INSIDE = {
     "python": r"^(py\.?test\.(skip|xfail)|self\.skipTest|(unittest\.)?SkipTest)$",
     "javascript": r"^(this|t|ctx)\.skip$",
@@ -48,7 +49,8 @@ def find(source: Source) -> Iterator[Flag]:
     for mark, test, code in (*marks, *_skips_from_inside(source), *_left_out_of_build(source)):
         conditions = [outer for outer in mark.ancestors() if outer.kind() in _CONDITIONS]
         silences_others = ".only" in code
-        if not conditions or silences_others or _is_excused(conditions[0], mark):
+        is_needless = _is_excused(conditions[0], mark) if conditions else not _lacks_support(mark)
+        if silences_others or is_needless:
             scope = source.scope(test)
             own_name = scope.rpartition(".")[2]
             yield Flag("weakened-test", (first_line(mark),), code, scope, "skip", own_name)
@@ -58,6 +60,13 @@ def _left_out_of_build(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
     if source.family == "go" and source.path.endswith("_test.go"):
         for tag in source.root.find_all(kind="comment", regex=r"^//(go:| \+)build ignore$")[:1]:
             yield tag, tag, "ignore"
+
+
+def _lacks_support(mark: SgNode) -> bool:
+    """A skip from inside the test whose reason is something that the platform does not have."""
+    is_inside = len(lines_of(mark)) <= 3 and re.match(r"[\w.]*[sS]kip\w*\(", mark.text())
+    is_titled = re.match(r"(?:it|test|describe|context|suite|specify)\.", mark.text())
+    return bool(is_inside and not is_titled and _UNSUPPORTED.search(mark.text()))
 
 
 def _is_excused(condition: SgNode, mark: SgNode) -> bool:

@@ -42,7 +42,8 @@ _BEFORE_VALUE = re.compile(
     r"\s*\\?['\"]?%*$",
     re.IGNORECASE,
 )
-_BEFORE_NAME = re.compile(r"^$|\b(?:from|into|update|table|where)\s+$", re.IGNORECASE)
+_BEFORE_NAME = re.compile(r"^$|\b(?:from|into|update|(?<!alter )table|where)\s+$", re.IGNORECASE)
+_FETCHES = re.compile(r"(?i)^(?:get|pop|read|join|[lr]?strip|trim|to|lower|upper|replace|param)")
 _SCHEMA_CHANGES = re.compile(r"(?:^|/)(?:migrations?|migrate|alembic|seeds?)/")
 
 
@@ -122,6 +123,12 @@ def _texts_given_to(call: Call, source: Source) -> list[SgNode]:
     return by_name or call.arguments[: 3 if source.family == "go" else 2]
 
 
+def _is_built(hole: Hole) -> bool:
+    """Outside quotes, what a helper returns is as a rule a piece of SQL and not a bare value."""
+    node = hole.node
+    return node.kind() in ("call", "call_expression") and not _FETCHES.search(call_at(node).method)
+
+
 def _open_holes(pieces: list[Piece]) -> Iterator[Hole]:
     """Values can be bound, so a hole for one is wrong. Names and clauses have to be spliced."""
     before = ""
@@ -129,7 +136,7 @@ def _open_holes(pieces: list[Piece]) -> Iterator[Hole]:
         if isinstance(piece, Hole) and (
             piece.is_outside_text
             or before.count("'") % 2
-            or _BEFORE_VALUE.search(before[-200:])
+            or (_BEFORE_VALUE.search(before[-200:]) and not _is_built(piece))
             or (piece.is_parameter and _BEFORE_NAME.search(before[-200:]))
         ):
             yield piece

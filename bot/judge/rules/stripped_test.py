@@ -160,7 +160,14 @@ def _lost(old: _Test, new: _Test, added: str) -> list[SgNode]:
     if len(new.assertions) >= len(old.assertions) or delegates:
         return []
     kept = set(map(flat, new.assertions))
-    return [gone for gone in old.assertions if flat(gone) not in kept and flat(gone) not in added]
+    codes = ((gone, flat(gone)) for gone in old.assertions if not _only_succeeds(gone))
+    return [gone for gone, code in codes if code not in kept and code not in added]
+
+
+def _only_succeeds(assertion: SgNode) -> bool:
+    """Running the code without the assertion proves the same."""
+    chain = (assertion, *assertion.ancestors()[:3])
+    return any(re.search(r"\.(?:fulfilled|not\.toThrow\(\))$", link.text()) for link in chain)
 
 
 def _still_needed(lost: list[SgNode], test: _Test, retired: set[str]) -> bool:

@@ -10,6 +10,7 @@ from bot.judge.rules.flag import Flag, Rule
 from bot.judge.rules.handlers import Handler, handlers_in, is_cleanup, is_explained, only_logs
 from bot.judge.rules.syntax import (
     Source,
+    end,
     field_text,
     first_line,
     flat,
@@ -24,6 +25,13 @@ if TYPE_CHECKING:
 
 _DURING_FAILURE = ("except_clause", "catch_clause", "finally_clause")
 _ASSIGNMENTS = ("assignment", "assignment_expression")
+_HOLDERS = ("assignment_expression", "variable_declarator")
+_TIDYING = re.compile(
+    r"_*(?:a?close|remove_|clean_?[uU]p|dispose|destroy|shutdown|tear[dD_]|del__|a?exit__)"
+)
+_REFUSED_BY_DESIGN = re.compile(
+    r"Object\.defineProperty|\b(?:local|session)Storage\.|\.(?:play|focus)\("
+)
 _BEST_EFFORT = re.compile(
     r"(?i)(?:#|//).*(?:best.effort|optional|fall.?back"
     r"|non.?(?:fatal|critical)|if (?:possible|avail))"
@@ -59,11 +67,19 @@ def _has_fallback(handler: Handler, source: Source) -> bool:
         return False
     later = [step for step in statement.next_all() if step.is_named() and step.kind() != "comment"]
     tries_the_next = [step.text() for step in handler.steps] == ["continue"]
-    if (later or tries_the_next) and handler.attempt.find(kind="return_statement"):
+    if (tries_the_next or _is_followed(statement, source)) and handler.attempt.find(
+        kind="return_statement"
+    ):
         return True
     if later and later[0].kind() in ("raise_statement", "throw_statement"):
         return True
     return _overrides_default(handler.attempt, source)
+
+
+def _is_followed(statement: SgNode, source: Source) -> bool:
+    function = (source.functions_around(statement) or [source.root])[0]
+    rest = source.text[end(statement) : end(function)]
+    return bool(re.search(r"(?m)^[\s})]*\w", rest))
 
 
 def _overrides_default(attempt: SgNode, source: Source) -> bool:
@@ -80,6 +96,12 @@ def _overrides_default(attempt: SgNode, source: Source) -> bool:
     )
 
 
+def _is_side_branch(handler: Handler) -> bool:
+    """As in `tail = job.catch(() => {})`, which leaves `job` to fail for whoever awaits it."""
+    holders = [outer.kind() for outer in handler.node.ancestors()[2:3]]
+    return handler.attempt.kind() == "identifier" and any(kind in _HOLDERS for kind in holders)
+
+
 def _may_fail(handler: Handler, source: Source) -> bool:
     """Work whose failure is expected, or must not hide an earlier one."""
     steps = statements(handler.attempt)
@@ -88,6 +110,10 @@ def _may_fail(handler: Handler, source: Source) -> bool:
         is_cleanup(handler.attempt)
         or (bool(steps) and all(step.kind().startswith("import") for step in steps))
         or only_logs(steps)
+        or _is_side_branch(handler)
+        or bool(_TIDYING.match(source.scope(handler.node).rpartition(".")[2]))
+        or bool(_REFUSED_BY_DESIGN.search(handler.attempt.text()))
+        or "CancelledError" in source.lines[first_line(handler.node) - 1]
         or any(outer.kind() in _DURING_FAILURE for outer in handler.node.ancestors())
         or any(map(_BEST_EFFORT.search, nearby))
     )

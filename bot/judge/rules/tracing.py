@@ -38,7 +38,7 @@ _TEXT = (
 _CONSTANTS = (
     *("integer", "float", "number", "int_literal", "float_literal", "rune_literal", "true"),
     *("false", "none", "null", "nil", "undefined", "comparison_operator", "not_operator"),
-    *("arithmetic_expansion", "ansi_c_string", "update_expression"),
+    *("arithmetic_expansion", "ansi_c_string", "brace_expression", "update_expression"),
 )
 _SEQUENCES = (
     *("string", "concatenated_string", "template_string", "template_substitution"),
@@ -231,7 +231,7 @@ class Tracer:
         returned = self.joined(self._bindings.returned_by(call))
         if outline(returned).strip(HOLE):
             return self._with_arguments(call, returned)
-        return [Hole(call.node)]
+        return [_HARMLESS] if trust.is_own_location(call.node.text()) else [Hole(call.node)]
 
     def _with_arguments(self, call: Call, returned: list[Piece]) -> list[Piece]:
         """A helper's parameters are no holes when it is given only constants."""

@@ -18,13 +18,14 @@ _OUTSIDE = re.compile(
 _HARMLESS = re.compile(
     r"(?:[\w.]+\.)?_*[A-Z][A-Z\d_]+|__\w+__|__dirname|__filename|[\w.]+\.(?:length|pid|__name__)"
     r"|sys\.executable|process\.(?:execPath|platform|arch)"
-    r"|[\w.]*(?i:placeholder|quoted|escaped|sanitized|qmarks)\w*|safe[_A-Z]\w*"
+    r"|[\w.]*(?i:placeholder|quoted|escaped|sanitized|qmarks)\w*|safe[_A-Z]\w*|q[A-Z]\w+"
+    r"|(?:self|this)\.\w*(?i:path|dir|binary|executable)"
 )
 _CLEANER = re.compile(
     r"(?<!un)(?<!Un)(?i:quote|escape|saniti[sz]e|placeholder)|^(?:qn|list2cmdline|shq)$"
     r"|^(?:int|float|bool|len|round|range|Number|Boolean|parseInt|parseFloat|Itoa|Atoi)$"
     r"|^(?:Format|Parse)(?:Int|Uint|Float|Bool)$"
-    r"|^(?:Identifier|Literal|isoformat|strftime|toISOString|toFixed|hexdigest|uuid4|getpid)$"
+    r"|^(?:Identifier|Literal|isoformat|strftime|toISOString|toFixed|hexdigest|uuid4|getpid)$|^rand(?:om)?(?:[iI]nt|UUID)$"
     r"|^(?:mkdtemp|mkdtempSync|mktemp|mkstemp|tmpdir|cwd|getcwd)$"
 )
 _CLEANER_NAME = re.compile(r"shlex\.join$|Math\.|Date\.now$|(?:mysql|[sS]ql[sS]tring)\.format$")
@@ -56,6 +57,15 @@ def is_harmless(code: str) -> bool:
         _HARMLESS.fullmatch(code)
         or re.match(r"\$\((?:printf ['\"]?%q|mktemp|\w*(?:escape|quote))", code)
     )
+
+
+def is_own_location(code: str) -> bool:
+    return bool(re.search(r"\b(?:__file__|__dirname|import\.meta\.url)\b", code))
+
+
+def is_waived(line: str) -> bool:
+    """A security linter's waiver shows that somebody has already been asked."""
+    return bool(re.search(r"\bnosec\b|noqa: ?S\d|nolint:gosec|nosemgrep", line))
 
 
 def makes_harmless(call: Call) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bot.judge.rules.flag import Flag, Rule
-from bot.judge.rules.holes import Hole, holes_in, injection
+from bot.judge.rules.holes import Hole, holes_in, injection, outline
 from bot.judge.rules.syntax import Source
 from bot.judge.rules.tracing import Tracer
 
@@ -15,6 +15,9 @@ _EVALUATORS = {
     ),
     "shell": r"^eval$",
 }
+# Shell's way to read a variable by name: every hole comes right after an escaped `${`.
+_INDIRECTION = re.compile(r"(?:[^\0]*\$\{[#!]?\0)+[^\0]*")
+_DOWNLOADS = re.compile(r"\b(?:curl|wget)\s|^\$\(\w*(?:echo|printf|cat) .*\$\{?[1-9@*]")
 # The way setup.py and conf.py read a project's own version file.
 _OWN_FILE = re.compile(r"(?:^|/)(?:setup|conf)\.py$")
 
@@ -29,7 +32,10 @@ def find(source: Source) -> Iterator[Flag]:
         code = call.arguments if source.family == "shell" else call.arguments[:1]
         if call.method == "Function":
             code = call.arguments[-1:]
-        holes = [hole for hole in holes_in(tracer.joined(code)) if not _is_tool_output(hole)]
+        pieces = tracer.joined(code)
+        if source.family == "shell" and _INDIRECTION.fullmatch(outline(pieces)):
+            continue
+        holes = [hole for hole in holes_in(pieces) if not _is_tool_output(hole)]
         yield from injection("unsafe-eval", source, call.node, holes)
 
 
@@ -40,7 +46,7 @@ def _is_redefined(name: str, source: Source) -> bool:
 
 def _is_tool_output(hole: Hole) -> bool:
     """As in `eval "$(ssh-agent)"`, where a local program prints code on purpose."""
-    return hole.node.kind() == "command_substitution" and not hole.is_outside_text
+    return hole.node.kind() == "command_substitution" and not _DOWNLOADS.search(hole.node.text())
 
 
 RULE = Rule(
