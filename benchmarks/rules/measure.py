@@ -34,9 +34,10 @@ def judge(git: Git, start: str, end: str) -> tuple[list[Hit], float]:
 
 
 def measure_ordinary(clones: Path, folder: Path, show: bool) -> None:
+    labelled = folder / "findings.csv"
     labels = {
         (row["commit"], row["path"], int(row["line"]), row["question"]): row["label"]
-        for row in table(folder / "findings.csv")
+        for row in (table(labelled) if labelled.exists() else [])
     }
     counts: Counter[tuple[str, str]] = Counter()
     seconds = []
