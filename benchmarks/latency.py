@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.speed import LANDDESK
 from tests.conformance.team import Team
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.slack import FakeSlack
@@ -35,6 +36,10 @@ async def measure(path, chat, folder):
     await chat.start()
     team = Team([chat], Repo(path), folder)
     team.configure(look_seconds=10)
+    warming = await asyncio.create_subprocess_exec(
+        *(LANDDESK, "desk", "--config", team.config), stdout=asyncio.subprocess.DEVNULL
+    )
+    await warming.wait()
     await team.start()
     cells = [path.name, chat.name]
     for command in COMMANDS:

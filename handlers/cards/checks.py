@@ -14,6 +14,7 @@ _MOST_OUTPUTS = 3
 def plan_lines(plan: Plan) -> Iterator[Line]:
     for title, runs_here in (("Run here", True), ("Not run here", False)):
         checks = [check for check in plan.checks if check.runs_here == runs_here]
+        checks.sort(key=lambda check: not check.recognised)
         yield from [heading(title)] if checks else ()
         for check in checks:
             blocks = "it keeps work from being green" if check.required and not runs_here else ""

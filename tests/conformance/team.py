@@ -31,6 +31,7 @@ class Team:
     def __init__(self, chats, repo, folder):
         self.chats, self.chat, self.repo = chats, chats[0], repo
         self.config, self.log = folder / "team.toml", folder / "bot.log"
+        self.log.touch()
         self.env = {}
         self.process = None
         self.configure()

@@ -17,6 +17,7 @@ async def test_a_mention_arrives_as_typed(chat, bot):
         "ask @Ben about https://a.example/b",
         message=message,
         mentioned=True,
+        mentions_others=True,
     )
 
 
