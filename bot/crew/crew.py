@@ -101,13 +101,14 @@ class Crew:
 
         due = [
             self._tasks.update(task.id, self._recovered)
-            for task in filter(is_ours, self._tasks.in_states(*RUNNING))
+            for task in self._tasks.in_states(*RUNNING)
+            if task.id not in busy
         ]
         projects = {id: site.project for id, site in sites.items()}
         waits = current_waits(self._tasks, self._config, projects, is_ours)
         for task in self._tasks.numbered(waits):
             due.append(self._tasks.update(task.id, partial(self._moved, sites, waits[task.id])))
-        return [task for task in due if task.state in RUNNING]
+        return [task for task in due if task.state in RUNNING and is_ours(task)]
 
     def _recovered(self, task: Task) -> Task:
         """It was running when the last worker ended."""

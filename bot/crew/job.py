@@ -132,7 +132,8 @@ class Job:
                 conflict = prompts.about_conflict(ref, problems.conflicts)
             await self._conclude(lambda t: outcomes.handed_back(self._tasks, t, problems, conflict))
         else:
-            is_done = await to_thread(outcomes.meets_rule, self._site, task)
+            look = await to_thread(self._site.lookout.glance)
+            is_done = await to_thread(outcomes.meets_rule, self._site, task, look)
             await self._conclude(lambda t: outcomes.ended(self._tasks, t, row, problems, is_done))
 
     def _row(self, task: Task) -> Row | None:

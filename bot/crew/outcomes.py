@@ -6,6 +6,7 @@ from dataclasses import replace
 from bot.agents.turn import Ending
 from bot.crew.review import Problems
 from bot.crew.site import Site
+from bot.desk.look import Look
 from bot.desk.tiers import Row, Tier
 from bot.secrets import mask
 from bot.tasks import budgets, orders, prompts
@@ -96,8 +97,8 @@ def ended(tasks: Tasks, task: Task, row: Row | None, problems: Problems, is_done
     return replace(task, state="done" if is_done else "ended", note=problems.summary or unmet)
 
 
-def meets_rule(site: Site, task: Task) -> bool:
+def meets_rule(site: Site, task: Task, look: Look) -> bool:
     """For a task whose agent has finished."""
     if task.done_rule in ("said", "manual"):
         return task.done_rule == "said"
-    return site.has_commits(task) and (task.done_rule == "committed" or site.has_landed(task))
+    return site.has_commits(task) and (task.done_rule == "committed" or site.has_landed(task, look))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.config.settings import Agent, Config, Project
+from bot.desk.look import Look
 from bot.desk.lookout import Lookout
 from bot.errors import LanddeskError
 from bot.git import history
@@ -51,7 +52,7 @@ class Site:
 
     def guidance_files(self) -> dict[str, str]:
         """From the base, so that work it builds on cannot instruct the agent."""
-        git, base = self.lookout.repository.git, self.lookout.base().head
+        git, base = self.lookout.repository.git, self.lookout.glance().trunk.head
         listing = git.text("ls-tree", base, "--", *_GUIDANCE_FILES).splitlines()
         texts = {
             name: git.first_bytes(_MOST_GUIDANCE_BYTES, "cat-file", "blob", blob)
@@ -62,42 +63,41 @@ class Site:
 
     def starting_points(self, task: Task) -> list[str]:
         """The commit it starts from, then any others to bring in: what it waited on here."""
-        repository = self.lookout.repository
+        repository, look = self.lookout.repository, self.lookout.glance()
         if task.workspace == "checkout":
             return [repository.commit("HEAD") or ""]
         if task.start and not task.after:
-            return [task.start, *([self.lookout.base().head] if task.catches_up else [])]
+            return [task.start, *([look.trunk.head] if task.catches_up else [])]
         heads = [
             other.head
             for other in self.tasks.numbered(task.after)
-            if other.project == task.project and other.head and not self.has_landed(other)
+            if other.project == task.project and other.head and not self.has_landed(other, look)
         ]
-        return history.furthest(repository.git, heads) if heads else [self.lookout.base().head]
+        return history.furthest(repository.git, heads) if heads else [look.trunk.head]
 
     def has_commits(self, task: Task) -> bool:
         if task.workspace == "checkout":
             return self._carries_trailer("HEAD", task)
         return task.head not in ("", task.start)
 
-    def has_landed(self, task: Task) -> bool:
+    def has_landed(self, task: Task, look: Look) -> bool:
         """A task with no commits of its own has landed when what it started from has."""
-        if not task.head:
-            return False
-        repository, look = self.lookout.repository, self.lookout.look(reads=False, forecasts=False)
         if task.workspace == "checkout":
             return self._carries_trailer(look.pushed_base or look.trunk.head, task)
+        if not task.head or any(work.name == task.branch for work in look.works):
+            return False
+        repository = self.lookout.repository
         # A person may have added to the branch before landing it.
-        pair = repository.commit(f"refs/heads/{task.branch}") or task.head, look.trunk.head
+        branch = repository.commit(f"refs/heads/{task.branch}")
+        pair = branch or task.head, look.trunk.head
         shared = history.common_ancestor(repository.git, pair)
         if shared in (pair[0], None):
             return bool(shared)
         graph = Graph(repository.git, pair, shared)
-        landed = landed_up_to(repository, self.cache, graph, [pair])[pair] == pair[0]
+        if landed_up_to(repository, self.cache, graph, [pair])[pair] == pair[0]:
+            return True
         # It was edited on the way in, if the base names the task and the branch is gone.
-        gone = (
-            all(work.name != task.branch for work in look.works) and task.branch not in look.older
-        )
-        return landed or (gone and self._carries_trailer(look.trunk.head, task))
+        return not branch and self._carries_trailer(look.trunk.head, task)
 
     def _carries_trailer(self, tip: str, task: Task) -> bool:
         git = self.lookout.repository.git

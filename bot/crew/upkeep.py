@@ -8,6 +8,7 @@ from functools import partial
 
 from bot.crew.outcomes import meets_rule
 from bot.crew.site import Site
+from bot.desk.look import Look
 from bot.forecast.collisions import Collision
 from bot.tasks import orders, prompts
 from bot.tasks.task import Task
@@ -19,9 +20,16 @@ IDLE_SECONDS = 7 * 86400
 async def keep_up(site: Site, busy: Collection[int], cleaning: set[int]) -> None:
     """No job starts for a task in `cleaning`."""
     tasks = await to_thread(lambda: site.tasks.uncleaned(site.lookout.id))
-    await to_thread(_tell_those_that_give_way, site, tasks)
+    if not tasks:
+        return
+    look = await to_thread(site.lookout.look, reads=False)
+    await to_thread(_tell_those_that_give_way, site, tasks, look)
     for task in tasks:
-        if task.id not in busy and await to_thread(_settle, site, task) and task.id not in busy:
+        if (
+            task.id not in busy
+            and await to_thread(_settle, site, task, look)
+            and task.id not in busy
+        ):
             cleaning.add(task.id)
             try:
                 workspace = await to_thread(site.workspace, task)
@@ -32,22 +40,24 @@ async def keep_up(site: Site, busy: Collection[int], cleaning: set[int]) -> None
                 cleaning.discard(task.id)
 
 
-def _settle(site: Site, task: Task) -> bool:
+def _settle(site: Site, task: Task, look: Look) -> bool:
     """Applies the done rule. True once the task needs its workspace no longer."""
-    if task.state == "ended" and meets_rule(site, task):
+    if task.state == "ended" and meets_rule(site, task, look):
         site.tasks.update(
             task.id, lambda t: replace(t, state="done", note="") if t.state == "ended" else t
         )
+    if site.tasks.get(task.id).state != task.state:
+        return False
     if task.state != "done":
         return task.state == "dropped"
     if time.time() - task.changed_at > IDLE_SECONDS:
         return True
-    return task.workspace == "worktree" and site.has_commits(task) and site.has_landed(task)
+    return task.workspace == "worktree" and site.has_commits(task) and site.has_landed(task, look)
 
 
-def _tell_those_that_give_way(site: Site, tasks: list[Task]) -> None:
+def _tell_those_that_give_way(site: Site, tasks: list[Task], look: Look) -> None:
     working = {task.branch: task for task in tasks if task.state == "working"}
-    for collision in site.lookout.look(reads=False).forecast.collisions if working else ():
+    for collision in look.forecast.collisions:
         real = collision.is_own and not (collision.with_base or collision.only_generated)
         if real and (task := working.get(collision.gives_way)):
             site.tasks.update(task.id, partial(_warned, collision))

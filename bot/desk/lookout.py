@@ -13,6 +13,7 @@ from bot.config.settings import Project
 from bot.desk import task_work
 from bot.desk.look import Look
 from bot.desk.proof import proofs
+from bot.desk.settling import Settling
 from bot.errors import BadInput, LanddeskError
 from bot.forecast.collisions import Forecast, forecast
 from bot.forecast.conflicts import Conflicts
@@ -28,7 +29,6 @@ from bot.judge.reader import Reader, Reading
 from bot.tasks.store import Tasks
 from bot.tasks.task import BRANCH_PREFIX
 from bot.work import remotes
-from bot.work.branches import Trunk
 from bot.work.piece import Work
 from bot.work.survey import RECENT, Survey, Surveyor
 
@@ -51,13 +51,12 @@ class Lookout:
         self.project = project
         self._journal = journal
         self._cache = cache
-        self._settle_seconds = project.settle_seconds if patient else 0
+        self._settling = Settling(project.settle_seconds if patient else 0)
         self._findings = Findings(journal)
         self._tasks = Tasks(journal)
         self._opened: _Opened | None = None
         self._one_at_a_time = threading.RLock()
         self._opening = threading.Lock()
-        self._still_since: dict[tuple[str, str], float] | None = None
         self._last_forecast: tuple[object, Forecast] = (None, _NO_FORECAST)
         self._fetch_problems: list[str] = []
         self._fetching_since = math.inf
@@ -84,16 +83,16 @@ class Lookout:
 
     def has_path(self, path: str) -> bool:
         """Whether the checkout or any piece of work has this file or folder."""
-        works = self.look(reads=False, forecasts=False).works
+        works = self.glance().works
         changed = (f"{file.path}/" for work in works for file in work.files)
         tracked = self.repository.git.run("rev-parse", "-q", "--verify", f"HEAD:{path}").out
         return bool(tracked) or any(file.startswith(f"{path}/") for file in changed)
 
-    def base(self) -> Trunk:
-        return self.look(reads=False, forecasts=False).trunk
+    def glance(self) -> Look:
+        return self.look(reads=False, forecasts=False)
 
     def plan(self) -> Plan:
-        return plan_for(self.project, self.repository, self._cache, self.base().head)
+        return plan_for(self.project, self.repository, self._cache, self.glance().trunk.head)
 
     def fetch(self) -> None:
         self._fetching_since = time.time()
@@ -129,15 +128,16 @@ class Lookout:
                 readings.keys() - survey.passed_over - {work.name for work in works}
             )
             current = {w.name: r for w in works if (r := readings.get(w.name)) and r.covers(w)}
-            settled = self._settled(works, now)
+            settled = self._settling.settled(works, now)
             due = (settled if reads else set()).union(read_now) - current.keys()
-            current |= self._read([work for work in works if work.name in due and work.fork])
+            # Merging is git's work and reading is Python's, so the two run side by side.
+            with ThreadPoolExecutor(1) as pool:
+                merging = pool.submit(self._forecast, survey, branches if forecasts else [])
+                current |= self._read([work for work in works if work.name in due and work.fork])
+            found = merging.result()
+            shared = task_work.shared_file_collisions(list(tasks.values()))
+            found = replace(found, collisions=(*found.collisions, *shared))
             shown = [work for work in works if work.recent]
-            found = _NO_FORECAST
-            if forecasts:
-                found = self._forecast(survey, [work for work in branches if work.recent])
-                shared = task_work.shared_file_collisions(list(tasks.values()))
-                found = replace(found, collisions=(*found.collisions, *shared))
             return Look(
                 *(self.project, opened.id, survey.base, now, works, current),
                 findings=self._findings.in_states(opened.id, "present"),
@@ -186,21 +186,6 @@ class Lookout:
                 )
             return self._opened
 
-    def _settled(self, works: Sequence[Work], now: float) -> set[str]:
-        """A commit's date is all there is at first. After that, moving is what we saw move."""
-        before = self._still_since
-        self._still_since = {}
-        for work in works:
-            by_date = before is None or work.moved_at < now - RECENT
-            first_guess = min(work.moved_at, now) if by_date else now
-            state = (work.name, work.head)
-            self._still_since[state] = (before or {}).get(state, first_guess)
-        return {
-            name
-            for (name, _), since in self._still_since.items()
-            if now - since >= self._settle_seconds
-        }
-
     def _read(self, works: Sequence[Work]) -> dict[str, Reading]:
         reader = self._open().reader
         # Git loads several changes at once; they are recorded in order, so ids are predictable.
@@ -211,7 +196,7 @@ class Lookout:
             }
 
     def _forecast(self, survey: Survey, works: Sequence[Work]) -> Forecast:
-        if not works:
+        if not (works := [work for work in works if work.recent]):
             return _NO_FORECAST
         repository = self.repository
         facts = (works, merge_rules(repository, dict(survey.settings)))

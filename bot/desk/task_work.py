@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 
 from bot.forecast.collisions import Collision
@@ -9,7 +10,7 @@ from bot.git import diffs, history
 from bot.git.history import Commit
 from bot.git.program import Git, GitError
 from bot.tasks import trailers
-from bot.tasks.task import RUNNING, Task
+from bot.tasks.task import BRANCH_PREFIX, RUNNING, Task
 from bot.work.branches import Trunk
 from bot.work.piece import ChangedFile, Work
 from bot.work.survey import Survey
@@ -19,35 +20,40 @@ _WORTH_A_ROW = (*RUNNING, "asking", "paused", "over-budget", "failed")
 
 def with_tasks(git: Git, survey: Survey, branches: list[Work], tasks: Iterable[Task]) -> list[Work]:
     works = {work.name: work for work in branches}
+    checked_out = ""
     for task in tasks:
         closed = task.signed_off or task.state == "dropped"
-        shares = task.workspace == "checkout" and task.start and not closed
-        if shares and (work := in_checkout(git, task, survey.base, survey.pushed_base)):
-            works[work.name] = work
-        elif needs_a_row(task) and task.branch not in works:
+        if task.workspace == "checkout" and task.start and not closed:
+            try:
+                checked_out = checked_out or git.text("rev-parse", "HEAD").strip()
+                # The checkout may since have been rebased, or switched to another branch.
+                tips = checked_out, task.head or task.start
+                bases = survey.base, survey.pushed_base
+                if work := _in_checkout(git, task.name, task.start, tips, *bases):
+                    works[task.branch] = work
+            except GitError as error:
+                works[task.branch] = replace(placeholder(task, survey.base), problem=str(error))
+        if needs_a_row(task) and task.branch not in works:
             works[task.branch] = placeholder(task, survey.base)
     return list(works.values())
 
 
-def in_checkout(git: Git, task: Task, base: Trunk, pushed_base: str) -> Work | None:
+@lru_cache(maxsize=1000)
+def _in_checkout(
+    git: Git, task: str, began: str, tips: tuple[str, ...], base: Trunk, pushed_base: str
+) -> Work | None:
     """None when it has no commits, or the remote's base has them."""
-    try:
-        if pushed_base and task.name in trailers.commits_by_task(git, [pushed_base], task.start):
-            return None
-        # The checkout may since have been rebased, or switched to another branch.
-        tips = ("HEAD", task.head or task.start)
-        found = (trailers.commits_by_task(git, [tip], task.start)[task.name] for tip in tips)
-        ids = next(filter(None, found), None)
-        if not ids:
-            return None
-        known = history.log(git, ids, [task.start])
-        commits = tuple(known[id] for id in ids)
-        start = trailers.without_them(git, commits)
-        (entries,) = diffs.changed_files(git, [(start, ids[0])])
-    except GitError as error:
-        return replace(placeholder(task, base), problem=str(error))
+    if pushed_base and task in trailers.commits_by_task(git, [pushed_base], began):
+        return None
+    found = (trailers.commits_by_task(git, [tip], began)[task] for tip in tips)
+    if not (ids := next(filter(None, found), None)):
+        return None
+    known = history.log(git, ids, [began])
+    commits = tuple(known[id] for id in ids)
+    start = trailers.without_them(git, commits)
+    (entries,) = diffs.changed_files(git, [(start, ids[0])])
     files = tuple(ChangedFile(e.path, e.added_lines, e.removed_lines) for e in entries)
-    return Work(task.branch, ids[0], base, commits, task.start, start, files)
+    return Work(BRANCH_PREFIX + task, ids[0], base, commits, began, start, files)
 
 
 def needs_a_row(task: Task) -> bool:

@@ -25,7 +25,11 @@ _KEYWORDS = frozenset(("none", "today"))
 
 
 def slug(words: str) -> str:
-    plain = unicodedata.normalize("NFKD", words[:200].casefold()).encode("ascii", "ignore").decode()
+    plain = (
+        unicodedata.normalize("NFKD", mask(words)[:200].casefold())
+        .encode("ascii", "ignore")
+        .decode()
+    )
     kept = [word for word in re.findall(r"[a-z0-9]+", plain) if word not in _FILLER]
     name = "-".join(kept[:4])[:32].strip("-")
     return name if name and name not in _KEYWORDS else "task"

@@ -135,5 +135,5 @@ class Caller:
 
 
 def _is_public(seat: Seat, finding: Finding) -> bool:
-    look = seat.lookout.look(reads=False, forecasts=False).for_public
+    look = seat.lookout.glance().for_public
     return any(shown.number == finding.number for shown in look.findings)

@@ -30,7 +30,7 @@ def _values(slot: str, lookouts: Sequence[Lookout]) -> Iterator[str]:
         return
     for lookout in lookouts:
         try:
-            look = lookout.look(reads=False, forecasts=False)
+            look = lookout.glance()
         except LanddeskError:
             continue
         if slot == "task":
