@@ -23,6 +23,7 @@ def meaning(command, arguments):
         ("show “my branch”", "show | work=my branch"),
         ("verdict f2 Not Real it's ours", "verdict | id=f2 | verdict=not-real | why=it's ours"),
         ('accept F2 the "--all" flag', 'accept | id=F2 | why=the "--all" flag'),
+        ("start add a --wait flag —agent x", "start | words=add a --wait flag | agent=x"),
         ("show --help", "help | topic=show"),
     ],
 )
@@ -34,6 +35,7 @@ def test_spellings(typed, meant):
     ("typed", "said"),
     [
         ("desk --al", "Did you mean --all?"),
+        ("start fix it --agnet mine", "Did you mean --agent?"),
         ("accept F1", "accept needs WHY"),
         ("verdict F1 rael", "Did you mean real?"),
         ("x" * 10_001, "The limit is 10,000"),

@@ -3,11 +3,10 @@
 import asyncio
 import logging
 from asyncio import to_thread
-from collections.abc import Callable, Collection, Coroutine, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from bot.checks.plan import plan_for
 from bot.checks.running import run_checks
@@ -42,7 +41,7 @@ class Crew:
         self._runs = CheckRuns(self._tasks.journal)
         self._jobs: set[int] = set()
         self._cleaning: set[int] = set()
-        self._checking: dict[int, tuple[int, str]] = {}
+        self._checking: dict[int, tuple[tuple[int, str], asyncio.Task[None]]] = {}
         self._cued = asyncio.Event()
 
     @property
@@ -53,38 +52,48 @@ class Crew:
         self._cued.set()
 
     async def run(self) -> None:
-        try:
-            async with asyncio.TaskGroup() as group:
-                for site in self._sites:
-                    group.create_task(self._keep_up(site))
-                while True:
-                    self._cued.clear()
-                    await self._step(group)
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(self._cued.wait(), _STEP_SECONDS)
-        finally:
-            self._jobs.clear()
-            self._checking.clear()
+        async with asyncio.TaskGroup() as group:
+            for site in self._sites:
+                group.create_task(self._keep_up(site))
+            while True:
+                self._cued.clear()
+                await self._step(group)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_STEP_SECONDS):
+                        await self._cued.wait()
 
     async def _step(self, group: asyncio.TaskGroup) -> None:
         sites = await to_thread(self._reachable)
         for task in await to_thread(self._due, sites, self._jobs | self._cleaning):
             self._jobs.add(task.id)
             job = Job(sites[task.project], task, self.cue).run()
-            group.create_task(self._then(job, partial(self._jobs.discard, task.id)))
-        known = set(self._checking)
-        for run in await to_thread(self._runs.waiting):
+            group.create_task(job).add_done_callback(
+                partial(self._release, self._jobs.discard, task.id)
+            )
+        known = dict(self._checking)
+        for run, wanted in await to_thread(self._waiting_runs):
             # A second run on the same commit waits, and then finds the first one's results.
-            twin = run.id in known or (run.project, run.head) in self._checking.values()
-            free = len(self._checking) < self._config.max_checks
-            if free and not twin and run.project in sites and self._only(run):
-                self._checking[run.id] = run.project, run.head
-                checking = self._check(sites[run.project], run)
-                group.create_task(self._then(checking, partial(self._checking.pop, run.id)))
+            commits = [commit for commit, _ in self._checking.values()]
+            free = len(commits) < self._config.max_checks and (run.project, run.head) not in commits
+            if run.id in known:
+                if not wanted:
+                    known[run.id][1].cancel()
+            elif wanted and free and run.project in sites and self._only(run):
+                checking = group.create_task(self._check(sites[run.project], run))
+                self._checking[run.id] = (run.project, run.head), checking
+                checking.add_done_callback(partial(self._release, self._checking.pop, run.id))
 
-    async def _then(self, work: Coroutine[Any, Any, None], release: Callable[[], object]) -> None:
-        await work
-        release()
+    def _waiting_runs(self) -> list[tuple[CheckRun, bool]]:
+        """One that a task's loop asked for is withdrawn when that task is stopped."""
+        with self._tasks.journal.transaction():
+            checking = {task.branch for task in self._tasks.in_states("checking")}
+            runs = [(run, bool(run.asker) or run.work in checking) for run in self._runs.waiting()]
+            for run in (run for run, wanted in runs if not wanted):
+                self._runs.withdraw(run)
+        return runs
+
+    def _release(self, forget: Callable[[int], object], id: int, _: object) -> None:
+        forget(id)
         self._changed()
         self.cue()
 

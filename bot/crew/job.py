@@ -99,11 +99,15 @@ class Job:
             await self._set(head=await self._workspace.collect())
         except BranchInUse as clash:
             await self._set(head=clash.head)
-            ref = await self._workspace.give(clash.theirs)
-            raise LanddeskError(
-                f"{clash} Switch away from it and retry; or if it has new commits,"
-                f" tell {task.name} merge {ref}"
-            ) from None
+            if not clash.diverged:
+                raise LanddeskError(f"{clash} Switch to another branch first.") from None
+            note = prompts.about_unmerged(await self._workspace.give(clash.theirs))
+            await to_thread(self._tasks.update, self._id, partial(orders.told, message=note))
+            raise LanddeskError(f"{clash} On a retry the agent merges them.") from None
+        live = await to_thread(self._tasks.in_states, *RUNNING)
+        sharing = (other for other in live if other.id != task.id and other.project == task.project)
+        others = {path for other in sharing for path in other.wrote}.difference(task.wrote)
+        await self._set(left_behind=await self._workspace.left_behind(others))
 
     def _record_accounts(self, task: Task) -> None:
         findings = Findings(self._tasks.journal)
@@ -114,13 +118,14 @@ class Job:
             findings.answer(finding, accounts[finding.number], Act(actor, cause))
 
     async def _review(self) -> None:
-        task = await self._set(doing="Running the checks and reading the change")
+        task = await self._set(doing="Reading the change")
         row = await to_thread(self._row, task)
         if row and row.facts.proof and row.facts.proof.standing.result == "unknown":
             runs = CheckRuns(self._tasks.journal)
             run = await to_thread(runs.request, task.project, row.work)
+            await self._set(doing="Waiting for its checks")
             self._wake_crew()
-            while not (await to_thread(runs.get, run)).outcome:  # noqa: ASYNC110 - it is a row
+            while await to_thread(runs.is_waiting, run):  # noqa: ASYNC110 - it is a row
                 await asyncio.sleep(_POLL_SECONDS)
             row = await to_thread(self._row, task)
         problems = problems_in(row) if row else Problems()

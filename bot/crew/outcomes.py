@@ -28,6 +28,7 @@ def failed(tasks: Tasks, task: Task, cause: str) -> Task:
     cause = mask(cause).strip()
     if len(cause) > _MOST_QUOTED:
         cause = f"{cause[:300]}\n…\n{cause[300 - _MOST_QUOTED :]}"
+    tasks.log(task.id, "failed", cause)
     tasks.announce(task, f"Failed. Its work is kept; retry {task.name} goes on.\n{cause}", CALL)
     return replace(task, state="failed", note=cause)
 
@@ -65,6 +66,7 @@ def requeued(tasks: Tasks, task: Task, ceilings: Sequence[budgets.Ceiling]) -> T
         return replace(task, state="queued", note="")
     later = ", or it goes on tomorrow" if ceiling.daily else ""
     text = f"Stopped with {ceiling.text} used. Its work is kept."
+    text = text if task.turns else f"Not started: {ceiling.text} is used."
     advice = f" An admin can extend {task.name}{later}."
     tasks.announce(task, text + advice, CALL, f"over {ceiling.key} {ceiling.limit}")
     return replace(task, state="over-budget", note=f"{ceiling.text} used")
@@ -87,7 +89,8 @@ def ended(tasks: Tasks, task: Task, row: Row | None, problems: Problems, is_done
     if problems.summary:
         headline = f"Stopped after {task.rounds} rounds, with this still wrong: {problems.summary}."
     elif row is None:
-        headline = "Finished, with no change to land."
+        headline = f"Finished with no commit, but {task.left_behind}."
+        headline = headline if task.left_behind else "Finished, with no change to land."
     else:
         worth_saying = (r.text for r in row.reasons if r.tier < Tier.AUTHOR or r.collisions)
         headline = f"Finished: {'; '.join(worth_saying)}. Review it with show {task.name}."

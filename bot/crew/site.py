@@ -1,5 +1,6 @@
 """Everything that work on one project's tasks needs."""
 
+import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from bot.desk.lookout import Lookout
 from bot.errors import LanddeskError
 from bot.git import history
 from bot.git.history import Graph
+from bot.git.program import as_lines, decoded
 from bot.journal.cache import Cache
 from bot.runner.checkout import SharedCheckout
 from bot.runner.clone import PrivateClone
@@ -50,16 +52,16 @@ class Site:
     def ceilings(self, task: Task) -> list[budgets.Ceiling]:
         return budgets.over(task, self.tasks.journal, self.config, self.project, time.time())
 
-    def guidance_files(self) -> dict[str, str]:
+    def guidance_files(self) -> list[str]:
         """From the base, so that work it builds on cannot instruct the agent."""
         git, base = self.lookout.repository.git, self.lookout.glance().trunk.head
-        listing = git.text("ls-tree", base, "--", *_GUIDANCE_FILES).splitlines()
-        texts = {
-            name: git.first_bytes(_MOST_GUIDANCE_BYTES, "cat-file", "blob", blob)
-            for mode, _, blob, name in map(str.split, listing)
-            if mode.startswith("100")
-        }
-        return {name: text.decode(errors="replace") for name, text in texts.items()}
+        asked = as_lines(f"{base}:{name}" for name in _GUIDANCE_FILES)
+        found = git.text("cat-file", "--batch-check", "--follow-symlinks", stdin=asked)
+        blobs = dict.fromkeys(re.findall(r"^(\w+) blob \d+$", found, re.MULTILINE))
+        return [
+            decoded(git.first_bytes(_MOST_GUIDANCE_BYTES, "cat-file", "blob", blob))
+            for blob in blobs
+        ]
 
     def starting_points(self, task: Task) -> list[str]:
         """The commit it starts from, then any others to bring in: what it waited on here."""

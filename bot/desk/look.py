@@ -51,6 +51,10 @@ class Look:
             unknown[doubt.a].append(doubt)
             unknown[doubt.b].append(doubt)
 
+        fixes = defaultdict(list)
+        for name in sorted(shown.keys() & self.tasks.keys()):
+            fixes[self.tasks[name].fixes].append(name)
+
         rows: dict[str, Row] = {}
         waiting = list(shown.values())
         while waiting:
@@ -69,6 +73,7 @@ class Look:
                     self.proofs.get(work.name),
                     self.tasks.get(work.name),
                     rows.get(work.parent),
+                    fixes[work.name],
                 )
             )
         return sorted(rows.values(), key=position)

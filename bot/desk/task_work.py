@@ -46,7 +46,7 @@ def _in_checkout(
     if pushed_base and task in trailers.commits_by_task(git, [pushed_base], began):
         return None
     found = (trailers.commits_by_task(git, [tip], began)[task] for tip in tips)
-    if not (ids := next(filter(None, found), None)):
+    if not (ids := max(found, key=len)):
         return None
     known = history.log(git, ids, [began])
     commits = tuple(known[id] for id in ids)
@@ -57,6 +57,11 @@ def _in_checkout(
 
 
 def needs_a_row(task: Task) -> bool:
+    unsaved = bool(task.left_behind) and not task.signed_off and task.state != "dropped"
+    return _is_under_way(task) or unsaved
+
+
+def _is_under_way(task: Task) -> bool:
     return task.state in _WORTH_A_ROW or (task.state == "queued" and task.turns > 0)
 
 
@@ -69,7 +74,7 @@ def placeholder(task: Task, base: Trunk) -> Work:
 
 def shared_file_collisions(tasks: Sequence[Task]) -> Iterator[Collision]:
     """In one checkout git cannot tell whose an edit is, so this goes by what each harness said."""
-    sharing = [t for t in tasks if t.workspace == "checkout" and needs_a_row(t)]
+    sharing = [t for t in tasks if t.workspace == "checkout" and _is_under_way(t)]
     for older, newer in combinations(sharing, 2):
         if paths := sorted(set(older.wrote).intersection(newer.wrote)):
             a, b = sorted((older.branch, newer.branch))

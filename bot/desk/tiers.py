@@ -62,6 +62,7 @@ class WorkFacts:
     proof: Proof | None = None
     task: Task | None = None
     parent: "Row | None" = None
+    fixed_in: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def place(facts: WorkFacts) -> Row:
 def position(row: Row) -> list[tuple[Tier, int, int, str]]:
     """Smallest first within a tier, then the longest wait, but never above its parent."""
     own = [(row.tier, row.work.lines, row.work.moved_at, row.work.name)]
-    return max(own, position(row.facts.parent) + own) if row.facts.parent else own
+    parent = row.facts.parent
+    return max(own, position(parent) + own) if parent and parent.tier == row.tier else own
 
 
 def where(paths: Sequence[str], most: int = 2) -> str:
@@ -154,8 +156,9 @@ def _progress(facts: WorkFacts) -> Iterator[Reason]:
         yield Reason(Tier.AUTHOR, "still working" + f": {how}" * (how != "working"))
     elif task and task.state in _NEEDS_A_PERSON:
         said, fix = _NEEDS_A_PERSON[task.state]
-        cause = clipped(task.note.strip().split("\n")[0], 120)
-        yield Reason(Tier.YOU, said.format(cause), fix.format(task.name))
+        yield Reason(Tier.YOU, said.format(task.gist), fix.format(task.name))
+    elif task and task.left_behind and not task.signed_off:
+        yield Reason(Tier.YOU, task.left_behind, f"Say tell, finish or drop {task.name}.")
     elif facts.work.in_progress:
         yield Reason(Tier.AUTHOR, f"still working: {facts.work.in_progress}")
     elif facts.reading is None and not facts.work.problem:
@@ -203,9 +206,16 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
 
 
 def _stack(facts: WorkFacts) -> Iterator[Reason]:
+    if facts.fixed_in:
+        yield Reason(Tier.READY, f"see the fix in {listed(facts.fixed_in, 1)}", is_note=True)
     # Landing it would land its parent too.
     if facts.parent and facts.work.shed:
         yield Reason(Tier.AUTHOR, catching_up(facts.work))
+    elif facts.parent and facts.task and facts.task.fixes == facts.work.parent:
+        # Its parent stays as it was, so waiting for that to be ready would be waiting for ever.
+        yield Reason(
+            min(facts.parent.tier, Tier.YOU), f"fixes {facts.work.parent}: land it instead"
+        )
     elif facts.parent:
         waits = ", which is not ready" if facts.parent.tier else ""
         yield Reason(facts.parent.tier, f"after {facts.work.parent}{waits}")

@@ -61,8 +61,8 @@ MIGRATIONS = (
     );
 
     CREATE TABLE check_runs (
-        id INTEGER PRIMARY KEY, at REAL NOT NULL, project INTEGER NOT NULL, head TEXT NOT NULL,
-        facts TEXT NOT NULL, outcome TEXT, cause TEXT UNIQUE
+        id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, project INTEGER NOT NULL,
+        head TEXT NOT NULL, facts TEXT NOT NULL, outcome TEXT, cause TEXT UNIQUE
     );
     CREATE INDEX check_runs_by_head ON check_runs (project, head);
     CREATE INDEX check_runs_waiting ON check_runs (id) WHERE outcome IS NULL;

@@ -1,7 +1,7 @@
 """The project's own checkout, which agents share with each other and with people."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,9 @@ from bot.runner.room import Room
 from bot.runner.room_git import RoomGit, as_paths, fields
 from bot.runner.runner import Runner
 from bot.runner.threads import in_thread
+from bot.runner.uncommitted import Uncommitted
 from bot.runner.workspace import explained, given_ref, mounts
+from bot.wording import listed
 
 _STATUS = "git --no-optional-locks status --porcelain -z -uall --no-renames --ignore-submodules"
 _COMMIT = """
@@ -42,6 +44,7 @@ class SharedCheckout:
         self._runner, self._repository, self._project = runner, repository, project
         self._folder, self._task = folder.resolve(), task
         self._hooks, self._record = self._folder / "hooks", self._folder / "prepared.json"
+        self._uncommitted = Uncommitted(repository.folder, self._folder)
 
     @property
     def room(self) -> Room:
@@ -75,6 +78,7 @@ class SharedCheckout:
         top = self._repository.folder
         named = {os.path.relpath(top / path, top) for path in paths}  # noqa: ASYNC240 (no I/O)
         git = RoomGit(self._runner, await in_thread(lambda: self.room))
+        named -= (await in_thread(self._uncommitted.others)).keys()
         # Only whole names count: a folder would take in other people's files.
         entries = fields(await git.script(_STATUS))
         changed = [entry[3:] for entry in entries if entry[3:] in named and entry[:2] != "AD"]
@@ -83,6 +87,13 @@ class SharedCheckout:
 
     async def collect(self) -> str:
         return await in_thread(given.resolve, self._repository, "HEAD")
+
+    async def left_behind(self, others: Collection[str]) -> str:
+        with explained("look at the checkout"):
+            left = [
+                path for path in await in_thread(self._uncommitted.end_turn) if path not in others
+            ]
+        return f"changed while it worked, and not committed: {listed(left)}" if left else ""
 
     async def remove(self) -> bool:
         """The work is in the checkout, so the task's own folder never holds any."""
@@ -100,3 +111,4 @@ class SharedCheckout:
         git.refuse_symlinks()
         install_hooks(self._hooks, self._task)
         write_whole(self._record, git.saved())
+        self._uncommitted.begin_turn()

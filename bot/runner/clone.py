@@ -1,7 +1,7 @@
 """A task's own clone. The bot never runs git in it, or follows a path in it, from outside."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -88,6 +88,12 @@ class PrivateClone:
         head, pack = await importing.export(self._git(), await in_thread(self._store.given))
         with explained("import the task's commits"):
             return await in_thread(self._import, prepared, head, pack)
+
+    async def left_behind(self, others: Collection[str]) -> str:
+        what = "uncommitted files, a stash, another branch or a nested repository"
+        return (
+            f"left work off its branch ({what}) in {self._work}" if await self._holds_work() else ""
+        )
 
     async def remove(self) -> bool:
         with explained("remove the task's clone"):

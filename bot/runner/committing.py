@@ -8,6 +8,8 @@ from pathlib import Path
 from bot.runner.paths import write_whole
 
 TRAILER = "Landdesk-Task"
+DEBRIS = ("__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".venv")
+"""What running a project's tools leaves behind, whether or not the project ignores it."""
 IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -31,6 +33,7 @@ exec git interpret-trailers --in-place --no-divider --where end --if-exists repl
 """
 _SETTINGS = """[core]
 hooksPath = "{hooks}"
+excludesFile = "{hooks}/debris"
 fsmonitor = false
 [commit]
 gpgSign = false
@@ -46,6 +49,7 @@ def install_hooks(hooks: Path, task: str, private: Sequence[str] = ()) -> None:
     hooks.mkdir(parents=True, exist_ok=True)
     for name in _HOOKS:
         write_whole(hooks / name, _HOOK.format(trailer=shlex.quote(f"{TRAILER}: {task}")), 0o755)
+    write_whole(hooks / "debris", "".join(name + "\n" for name in DEBRIS))
     write_whole(hooks / "private", "".join(path + "\n" for path in private))
     write_whole(
         hooks / "settings", _SETTINGS.format(hooks=re.sub(r'["\\]', r"\\\g<0>", str(hooks)))

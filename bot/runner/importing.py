@@ -24,9 +24,9 @@ echo "$head"
 class BranchInUse(LanddeskError):
     """The commits were imported, but moving the branch would have spoiled a person's work."""
 
-    def __init__(self, message: str, head: str, theirs: str) -> None:
+    def __init__(self, message: str, head: str, theirs: str, diverged: bool) -> None:
         super().__init__(message)
-        self.head, self.theirs = head, theirs
+        self.head, self.theirs, self.diverged = head, theirs, diverged
 
 
 async def export(git: RoomGit, given: list[str]) -> tuple[str, bytes]:
@@ -92,7 +92,7 @@ class TaskBranch:
             if self._holds(now, head):
                 return now
             if not self._holds(head, now):
-                raise self._in_use("has somebody else's commits", head, now)
+                raise self._in_use("has somebody else's commits", head, now, diverged=True)
         if now != head and any(tree.branch == self._name for tree in list_worktrees(self._git)):
             raise self._in_use("is checked out", head, now)
         was = now or "0" * len(head)
@@ -107,9 +107,8 @@ class TaskBranch:
         found = self._git.run(*beyond, stdin=as_lines(commits))
         return not found.status and not found.out
 
-    def _in_use(self, why: str, head: str, theirs: str) -> BranchInUse:
-        where = f"The agent's commits are at {self._refs}head."
-        return BranchInUse(f"{self._name} {why}, so it was not moved. {where}", head, theirs)
+    def _in_use(self, why: str, head: str, theirs: str, diverged: bool = False) -> BranchInUse:
+        return BranchInUse(f"{self._name} {why}, so it was not moved.", head, theirs, diverged)
 
     def _at(self, ref: str) -> str:
         return decoded(self._git.run("rev-parse", "-q", "--verify", ref).out).strip()

@@ -10,6 +10,8 @@ from bot.git.program import Git, as_lines
 from bot.git.repository import Repository
 from bot.runner.packs import link_history, shallow_commits
 
+MOST_TAGS = 200
+
 
 class Store:
     def __init__(self, repository: Repository, folder: Path, state: Path) -> None:
@@ -31,6 +33,7 @@ class Store:
         self.add(commit)
         if (self.folder / "shallow").exists():
             (clone / ".git/shallow").write_bytes((self.folder / "shallow").read_bytes())
+        self._give_tags(commit, clone)
 
     def add(self, commit: str) -> None:
         link_history(self._repository, commit, self._state, self.objects)
@@ -40,6 +43,19 @@ class Store:
 
     def given(self) -> list[str]:
         return self.git().text("for-each-ref", "--format=%(objectname)", "refs/given/").split()
+
+    def _give_tags(self, commit: str, clone: Path) -> None:
+        """Those in the commit's history, since many projects take their version from them."""
+        listing = self._repository.git.raw(
+            *("for-each-ref", f"--merged={commit}", "--sort=-creatordate", f"--count={MOST_TAGS}"),
+            *("--format=%(objectname) %(refname) %(type)", "refs/tags/"),
+        )
+        tags = [words for words in map(bytes.split, listing.splitlines()) if words[2:] != [b"tag"]]
+        if annotated := b"".join(words[0] + b"\n" for words in tags if words[2:]):
+            pack = self._repository.git.raw("pack-objects", "-q", "--stdout", stdin=annotated)
+            self.git().raw("index-pack", "--stdin", stdin=pack)
+        if updates := b"".join(b"create %s %s\n" % (name, id) for id, name, *_ in tags):
+            Git(clone).raw("update-ref", "--stdin", stdin=updates)
 
     def _end_history_at(self, commits: list[str]) -> None:
         check = ("cat-file", "--batch-check=%(objectname)")

@@ -1,6 +1,6 @@
 """Where one task's agent works."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
@@ -31,6 +31,9 @@ class Workspace(Protocol):
 
     async def collect(self) -> str:
         """The head of the work, which is by then in the user's repository."""
+
+    async def left_behind(self, others: Collection[str]) -> str:
+        """After a turn: what the agent did that its change lacks. Other tasks wrote `others`."""
 
     async def remove(self) -> bool:
         """False when it was kept, since it holds work that is nowhere else."""

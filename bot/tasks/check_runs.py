@@ -54,11 +54,17 @@ class CheckRuns:
     def waiting(self) -> list[CheckRun]:
         return self._where("outcome IS NULL")
 
+    def is_waiting(self, id: int) -> bool:
+        return bool(self._where("id = ? AND outcome IS NULL", id))
+
     def latest(self, project: int, heads: list[str]) -> dict[str, CheckRun]:
         found = self._where(
             "project = ? AND head IN (SELECT value FROM json_each(?))", project, json.dumps(heads)
         )
         return {run.head: run for run in found}
+
+    def withdraw(self, run: CheckRun) -> None:
+        self._journal.run("DELETE FROM check_runs WHERE id = ? AND outcome IS NULL", run.id)
 
     def finish(self, run: CheckRun, outcome: Standing) -> None:
         with self._journal.transaction():

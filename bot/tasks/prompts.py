@@ -1,7 +1,7 @@
 """What an agent is told. Text that a tool or a diff produced is marked as evidence."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from bot.checks.standing import Outcome
 from bot.judge.findings import Finding
@@ -22,9 +22,9 @@ _SHARED = "Others are editing this directory too. Stage and commit only your own
 _INTERRUPTED = "You were interrupted. Look at the state of the directory, then carry on."
 
 
-def guidance(task: Task, persona: str, project_files: Mapping[str, str]) -> str:
+def guidance(task: Task, persona: str, project_files: Sequence[str]) -> str:
     committing = _SHARED if task.workspace == "checkout" else "Commit your work as you go."
-    files = (f"The project's {name}:\n{text}" for name, text in project_files.items())
+    files = (f"The project's instructions for agents:\n{text}" for text in project_files)
     return "\n\n".join(filter(None, (_RULES.format(committing=committing), persona, *files)))
 
 
@@ -49,7 +49,8 @@ def evidence(text: str) -> str:
 
 def about_problems(red: Sequence[Outcome], findings: Sequence[Finding], conflict: str = "") -> str:
     parts = [
-        "A check is red. Fix the cause, and do not weaken the check.\n"
+        "A check is red. Fix the cause, and do not weaken the check. If the cause lies outside"
+        " your task, say so and change nothing.\n"
         + evidence(f"{outcome.name}\n{outcome.output[-_MOST_OUTPUT:]}")
         for outcome in red
     ]
@@ -75,9 +76,7 @@ def about_conflict(ref: str, paths: Sequence[str]) -> str:
 
 
 def about_unmerged(ref: str) -> str:
-    return (
-        f"You also build on {ref}, which conflicts. Run `git merge {ref}` and resolve that first."
-    )
+    return f"Your work must include {ref}. Run `git merge {ref}` and resolve any conflicts first."
 
 
 def about_giving_way(other: str, paths: Sequence[str]) -> str:

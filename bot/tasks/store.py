@@ -20,7 +20,7 @@ NOTICE, CALL = "notice", "call"
 """Kinds of event that go to a task's thread. A call also mentions whoever asked."""
 
 _COLUMNS = ("id", "name", "project", "state", "effort", "changed_at")
-_FILLER = frozenset(("a", "an", "the", "in", "on", "of", "to", "for", "and", "please", "s"))
+_FILLER = frozenset(("a", "an", "the", "in", "on", "of", "to", "for", "and", "please"))
 _KEYWORDS = frozenset(("none", "today"))
 
 
@@ -30,6 +30,7 @@ def slug(words: str) -> str:
         .encode("ascii", "ignore")
         .decode()
     )
+    plain = plain.replace("'s", "").replace("'", "")
     kept = [word for word in re.findall(r"[a-z0-9]+", plain) if word not in _FILLER]
     name = "-".join(kept[:4])[:32].strip("-")
     return name if name and name not in _KEYWORDS else "task"

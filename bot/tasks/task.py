@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bot.wording import clipped
+
 State = Literal[
     "queued",
     "working",
@@ -61,6 +63,8 @@ class Task:
     not_before: float = 0
     outside: bool = False
     """It carries text from outside the team, so its network is closed."""
+    fixes: str = ""
+    """The work that it was started on top of, to mend."""
     catches_up: bool = False
     """What it starts from conflicts with the base, and resolving that is part of the job."""
 
@@ -80,6 +84,7 @@ class Task:
     said: str = ""
     note: str = ""
     """Why it is in this state, or what is still wrong with its work."""
+    left_behind: str = ""
     wrote: tuple[str, ...] = ()
 
     model: str = ""
@@ -104,6 +109,12 @@ class Task:
     @property
     def subject(self) -> str:
         return f"T{self.id}"
+
+    @property
+    def gist(self) -> str:
+        """The note on one line. When it quotes output, the cause is at the end of that."""
+        first, *output = self.note.strip().split("\n")
+        return clipped(f"{first} {output[-1]}" if output and first.endswith(":") else first, 200)
 
     @property
     def unheard(self) -> tuple[str, ...]:

@@ -20,7 +20,12 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
             blocks = "it keeps work from being green" if check.required and not runs_here else ""
             notes = " · ".join(filter(None, (check.source, check.reason, blocks)))
             command = clipped(" ".join(check.command.split()), 120)
-            yield item(strong(check.name), "  ", code(command), dim(f" · {notes}"))
+            yield item(
+                strong(check.name),
+                "  ",
+                code(command * (command != check.name)),
+                dim(f" · {notes}"),
+            )
     yield from (line(f"⚠ {problem}") for problem in plan.problems)
     if not (plan.checks or plan.problems):
         yield line('None found. Name them in the config, as in checks = { test = "pytest -q" }.')

@@ -87,6 +87,9 @@ def _advice(group: Sequence[Collision], look: Look) -> Iterator[str]:
         yield f"{stale.name} should rebase. {catching_up(stale)}"
     for name, others in list(rivals.items())[:_MOST_NAMED]:
         work = works.get(name)
+        if name in look.tasks and look.tasks[name].workspace == "checkout":
+            yield f"{name} wrote the same file as {listed(others)}, and may have overwritten it."
+            continue
         if work and work.parent in others:
             why = "being built on it"
         else:

@@ -26,7 +26,7 @@ _ACTIONS = {
 
 
 def status(task: Task, wait: Wait | None, live: bool = True) -> str:
-    note = clipped(task.note.strip().split("\n")[0], 200)
+    note = task.gist
     if wait and task.state in GOING:
         return f"{task.state}: {wait.text}"
     if task.state in ("queued", *RUNNING):

@@ -101,5 +101,11 @@ def _warn_of_gaps(setup: Setup, surfaces: list[str]) -> None:
         if not any(map(project.channels, surfaces)):
             keys = " or ".join(f"{surface}_channel" for surface in surfaces)
             log.warning("%s has no %s in the config, so it posts nothing.", project.name, keys)
+        if project.public and not any(
+            all_ for s in surfaces for all_ in project.channels(s).values()
+        ):
+            log.warning(
+                "%s has no members' channel, so security findings are not posted.", project.name
+            )
         if not (project.members or project.admins):
             log.warning("%s has no members in the config, so chat gives no verdicts.", project.name)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from bot.journal.events import Act, Actor
 from bot.secrets import mask
+from bot.tasks.task import GOING
 from handlers.cards.card import Card, Span, item, line, masked
 from handlers.cli.invocation import Invocation
 from handlers.cli.setup import open_setup, user_name
@@ -53,11 +54,12 @@ def answer_once(invocation: Invocation) -> None:
 
         return _print(wait_for(answer.pending, setup.with_every_project()), invocation.json)
     _print(answer, invocation.json)
-    if command.records:
+    stalled = bool(setup.services.tasks.in_states(*GOING))
+    if command.records or stalled:
         from handlers.cli.lock import is_held
 
         if not is_held(setup.folder):
-            effect = "Nothing starts until one does" if "task" in answer.data else _CHAT_LAGS
+            effect = "Tasks stand still until one does" if stalled else _CHAT_LAGS
             print(f"No bot is running. {effect}: landdesk run", file=sys.stderr)
     return None
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import signal
+import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from bot.crew.crew import Crew
 from bot.desk.lookout import projects_by_id
@@ -15,11 +17,13 @@ from handlers.cli import lock
 from handlers.cli.setup import Setup
 from handlers.cli.sites import WATCHED, sites_of
 from handlers.commands.declaration import Answer, Pending
+from handlers.terminal.text import harmless
 
 _POLL_SECONDS = 0.1
 
 
 def wait_for(pending: Pending, setup: Setup) -> Answer:
+    pending = replace(pending, result=_narrated(pending))
     while not (answer := pending.result()):
         if held := lock.try_hold(setup.folder):
             try:
@@ -31,6 +35,20 @@ def wait_for(pending: Pending, setup: Setup) -> Answer:
         _refuse_unless_among(setup.journal.mark(WATCHED), pending, setup)
         time.sleep(_POLL_SECONDS)
     return answer
+
+
+def _narrated(pending: Pending) -> Callable[[], Answer | None]:
+    last = ""
+
+    def result() -> Answer | None:
+        nonlocal last
+        if not (answer := pending.result()) and sys.stderr.isatty():
+            if (now := pending.progress()) != last:
+                print(harmless(now), file=sys.stderr)
+            last = now
+        return answer
+
+    return result
 
 
 def _refuse_unless_among(watched: Iterable[int] | None, pending: Pending, setup: Setup) -> None:
@@ -57,7 +75,7 @@ async def _carry_out(pending: Pending, setup: Setup) -> Answer:
         asyncio.get_running_loop().add_signal_handler(stop, working.cancel)
     try:
         while not (await asyncio.wait([working], timeout=_POLL_SECONDS))[0]:
-            if crew.is_idle and (answer := await asyncio.to_thread(pending.result)):
+            if (answer := await asyncio.to_thread(pending.result)) and crew.is_idle:
                 return answer
         stop_all()
         if not working.cancelled():

@@ -71,4 +71,4 @@ def check(caller: Caller, config: Config, tasks: Tasks, work: str, again: bool) 
         return result(outcome) if outcome else None
 
     card = sentence("Checking ", strong(found.name), ". The result will follow.")
-    return Answer(card, pending=Pending(finished, check_run=run))
+    return Answer(card, pending=Pending(finished, lambda: f"Checking {found.name}", check_run=run))

@@ -27,6 +27,7 @@ class Pending:
     """What a shell waits for, and then prints instead. Chat is told by a notice."""
 
     result: Callable[[], Answer | None]
+    progress: Callable[[], str]
     tasks: frozenset[int] = frozenset()
     check_run: int = 0
 

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from bot.errors import BadInput, suggestion
@@ -70,6 +71,7 @@ def bind(command: Command, words: Sequence[Word]) -> Arguments:
             arguments[name] = named[name].kind == "flag" or value or waiting.popleft().text
         elif free_text:
             text, options = _before_closing_options([word, *waiting], named)
+            _refuse_mistyped_option(text, named)
             arguments[slots.popleft().name] = _verbatim(text)
             waiting = deque(options)
         elif (flag := named.get(word.text.casefold())) and flag.kind == "flag":
@@ -97,6 +99,14 @@ def _before_closing_options(
     while taken := next((n for n in (1, 2) if length(end - n) >= n), 0):
         end -= taken
     return words[:end], words[end:]
+
+
+def _refuse_mistyped_option(text: list[Word], named: Mapping[str, Param]) -> None:
+    """Taken as text, it would start the wrong agent at the wrong time."""
+    for word in (text[0], *text[-2:]):
+        name, _ = option_in(word) or ("", None)
+        if name not in named and (near := get_close_matches(name, named, n=1, cutoff=0.75)):
+            raise BadInput(f"Did you mean --{near[0]}? If {word.text} is text, put it in quotes.")
 
 
 def checked(command: Command, given: Mapping[str, str | bool]) -> Arguments:

@@ -4,9 +4,11 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
+from bot.config.settings import Config
 from bot.errors import LanddeskError
 from bot.judge.findings import Findings, number_in
 from bot.tasks.store import Tasks
+from bot.tasks.waiting import current_waits
 from bot.wording import counted
 from handlers.cards.card import Attachment, Card, dim, line
 from handlers.cards.desk import size
@@ -29,14 +31,16 @@ MOST_PATCH_BYTES = 5_000_000
     replace(WORK, help="A branch, or a finding such as F12"),
     PROJECT,
 )
-def show(caller: Caller, findings: Findings, tasks: Tasks, work: str) -> Answer:
+def show(caller: Caller, config: Config, findings: Findings, tasks: Tasks, work: str) -> Answer:
     try:
         lookout, look, row = find_work(caller, work, in_full=True)
     except NoSuchWork:
         with suppress(LanddeskError):
             task, seat = caller.task(tasks, work)
-            card = progress_card(task, seat.name if seat else "", None)
-            return Answer(replace(card, opens_thread=False), task_data(task))
+            wait = current_waits(tasks, config, caller.projects).get(task.id)
+            card = progress_card(task, seat.name if seat else "", wait)
+            buttons = tuple(button for button in card.buttons if button.label != "Show")
+            return Answer(replace(card, buttons=buttons, opens_thread=False), task_data(task))
         if number_in(work) is None or work.isdigit():
             raise
         finding, project = caller.finding(findings, work)

@@ -9,13 +9,14 @@ from datetime import datetime
 from bot.config.settings import Config
 from bot.crew.review import problems_in
 from bot.errors import BadInput, suggestion
+from bot.journal import events
 from bot.tasks import prompts, requests
-from bot.tasks.store import Tasks, slug
+from bot.tasks.store import CALL, Tasks, slug
 from bot.tasks.task import DONE_RULES, GOING, DoneRule, Task
 from bot.tasks.waiting import current_waits
 from bot.wording import listed
-from handlers.cards.card import Card, Line, dim, item, line, strong
-from handlers.cards.tasks import CHECKOUT_WARNING, progress_card
+from handlers.cards.card import Card, Line, dim, line, strong
+from handlers.cards.tasks import CHECKOUT_WARNING, progress_card, status, thread_card
 from handlers.commands.caller import Caller, Seat
 from handlers.commands.declaration import PROJECT, WORK, Answer, Param, Pending, Role, command
 from handlers.commands.naming import find_work
@@ -122,6 +123,7 @@ def fix(
         _draft(caller, config, tasks, seat, request, agent, persona),
         workspace="worktree",
         start=row.work.head,
+        fixes=row.work.name,
         conversation=(evidence,) if evidence else (),
         handed=tuple(finding.number for finding in findings),
         catches_up=problems.conflicts is not None,
@@ -184,11 +186,15 @@ def _queue(
     waits = current_waits(tasks, config, projects)
     lines = [line("Effort ", strong(added[0].effort))] if len(added) > 1 else []
     for task in added:
-        how = held.text if (held := waits.get(task.id)) else "is next"
-        where = f" in {projects[task.project].name}, for {task.agent}. It {how}."
+        how = held.text if (held := waits.get(task.id)) else ""
+        where = f" in {projects[task.project].name}, for {task.agent}." + f" It {how}." * bool(how)
         lines.append(line("Queued ", strong(task.name), where))
     if any(task.workspace == "checkout" for task in added):
         lines.append(line(dim(CHECKOUT_WARNING)))
+
+    def progress() -> str:
+        now = tasks.numbered(task.id for task in added)
+        return "; ".join(f"{task.name}: {status(task, None)}" for task in now)
 
     def settled() -> Answer | None:
         now = tasks.numbered(task.id for task in added)
@@ -200,17 +206,18 @@ def _queue(
         lines = [
             part
             for task, card in zip(now, cards, strict=True)
-            for part in (line(strong(card.title)), *card.lines[1:], *_last_words(task))
+            for part in (line(strong(card.title)), *card.lines[1:], *_last_words(tasks, task))
         ]
         return Answer(Card(lines=tuple(lines), buttons=cards[0].buttons), _data(now))
 
-    pending = Pending(settled, tasks=tasks.with_dependencies(added)) if wait else None
+    pending = Pending(settled, progress, tasks=tasks.with_dependencies(added)) if wait else None
     return Answer(Card(lines=tuple(lines)), _data(added), pending)
 
 
-def _last_words(task: Task) -> list[Line]:
-    text = task.note if task.state in ("failed", "asking") else task.said
-    return [item(part) for part in text.strip().split("\n")[-20:] if part.strip()]
+def _last_words(tasks: Tasks, task: Task) -> tuple[Line, ...]:
+    """What its thread would have been told."""
+    calls = [event for event in events.about(tasks.journal, [task.subject]) if event.kind == CALL]
+    return thread_card(task, calls[-1].text, "").lines if calls else ()
 
 
 def _data(started: Sequence[Task]) -> dict[str, object]:

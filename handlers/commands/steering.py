@@ -104,7 +104,8 @@ def extend(
 
     found = _obey(caller, tasks, task, "extend", raised, f"{more_dollars} {more_minutes}")
     now = budgets.over(found, tasks.journal, config, project, time.time())
-    return _answer(found, f"has used {', '.join(ceiling.text for ceiling in now)}")
+    known = [c.text for c in now if c.unit == "minutes" or found.dollars or c.used]
+    return _answer(found, f"is extended, with {', '.join(known)} used")
 
 
 def _extend_today(caller: Caller, config: Config, tasks: Tasks, dollars: float) -> Answer:

@@ -174,3 +174,16 @@ def test_the_demo_plays_through_with_no_terminal(tmp_path):
     for part in ("a script, not a model", "2 ready", "collide in cart.py", "verdict needed on F1"):
         assert part in done.stdout
     assert not (tmp_path / "state").exists()
+
+
+@on("slack")
+async def test_dropping_a_task_ends_its_checks(team, chat, tmp_path):
+    pid = tmp_path / "pid"
+    agents = {"sandbox": "off", "agents": {"sh": scripted("echo 1 > a")}}
+    team.configure(top=agents, checks={"test": f"echo $$ > {pid}; sleep 300"})
+    await team.start()
+    await chat.command(chat.ana, "start slow")
+    check = int(await eventually(lambda: pid.exists() and pid.read_text()))
+    await chat.command(chat.ana, "drop slow")
+    await eventually(lambda: not psutil.pid_exists(check))
+    assert team.query("SELECT * FROM check_runs") == []

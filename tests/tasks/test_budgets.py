@@ -63,6 +63,11 @@ def test_billed_money_and_list_price_stay_apart_and_unpriced_is_not_zero(tasks):
     assert spend.cost(task.dollars, task.unpriced) == "$6.00, $7.00 list price, some unpriced"
     ceilings = budgets.over(task, tasks.journal, Config(), Project("shop"), time.time())
     assert [(c.used, c.limit) for c in ceilings] == [(7, 10), (0, 60), (7, 50)]
+    for project, used in ((1, 7), (2, 0)):
+        own = budgets.daily(
+            tasks.journal, Config(), time.time(), Project("x", daily_dollars=5), project
+        )
+        assert (own[1].used, own[1].reached) == (used, bool(used))
     assert budgets.daily(tasks.journal, Config(), time.time() + 86400)[0].used == 0
 
 

@@ -14,7 +14,9 @@ def by_turn(first, later):
 
 
 def test_a_request_becomes_a_checked_row_and_a_name_is_never_reused(office, repo, landdesk):
-    repo.commit({"CLAUDE.md": "Use tabs.\n"})
+    for name in ("CLAUDE.md", "AGENTS.md"):
+        (repo.path / name).symlink_to("docs/style.md")
+    repo.commit({"docs/style.md": "Use tabs.\n"})
     personas = {"personas": {"terse": "Say little."}}
     office.configure("echo 1 > new.txt; echo Did it", personas, checks={"test": "test -f new.txt"})
     task = office.start("Fix the rounding in it's $HOME", "--persona", "Terse")
@@ -22,7 +24,9 @@ def test_a_request_becomes_a_checked_row_and_a_name_is_never_reused(office, repo
     assert task["start"] == repo.git("rev-parse", "main")
     trailer = "--format=%(trailers:key=Landdesk-Task,valueonly)"
     assert repo.git("log", "-1", trailer, task["branch"]) == task["task"]
-    assert all(part in office.prompts[0] for part in ("it's $HOME", "Use tabs.", "Say little."))
+    assert all(
+        office.prompts[0].count(part) == 1 for part in ("it's $HOME", "Use tabs.", "Say little.")
+    )
     row = landdesk.rows()[task["branch"]]
     assert (row["tier"], row["reasons"], row["owner"]) == ("ready", ["green"], "ana")
     assert "Did it" in landdesk.text("show", task["task"])
@@ -77,6 +81,9 @@ def test_fix_starts_on_top_of_somebodys_branch_with_its_problems(office, repo, l
     assert "boom" in office.prompts[0]
     assert "Finding F1" in office.prompts[0]
     assert repo.git("rev-parse", "search") == theirs
+    fix, broken = landdesk.rows().values()
+    assert (fix["tier"], fix["reasons"]) == ("you", ["fixes search: land it instead", "green"])
+    assert "see the fix in landdesk/fix-search" in broken["reasons"]
 
 
 def test_a_question_waits_on_you_and_the_answer_resumes_it(office, landdesk):
@@ -129,3 +136,34 @@ def test_a_check_that_times_out_is_unknown_and_the_desk_says_why(office, repo, l
     repo.branch("work", {"a": "1\n"})
     assert landdesk.json("check", "work")["result"] == "unknown"
     assert landdesk.rows()["work"]["reasons"][0].startswith("checks unknown: test:")
+
+
+def test_work_left_off_the_branch_is_named_and_caches_are_not_committed(office, landdesk):
+    office.configure("echo 1 >> README; git stash -q")
+    assert "no commit, but left work" in landdesk.text("start", "stasher", "--wait")
+    assert landdesk.rows()["landdesk/stasher"]["tier"] == "you"
+    office.configure("mkdir __pycache__; echo 1 > __pycache__/a.pyc; echo 1 > a")
+    office.start("tidy")
+    review = landdesk.json("show", "tidy")
+    assert (review["tier"], [file["path"] for file in review["files"]]) == ("ready", ["a"])
+
+
+def test_a_clone_has_the_tags_of_its_history_and_no_others(office, repo, landdesk):
+    repo.git("tag", "-am", "One", "v1")
+    repo.git("tag", "later", repo.branch("secret", {"a": "1\n"}))
+    office.configure("git tag > tags", checks={"version": "git describe | grep v1-1-"})
+    office.start("tags")
+    assert repo.git("show", "landdesk/tags:tags") == "v1"
+    assert landdesk.rows()["landdesk/tags"]["tier"] == "ready"
+
+
+def test_a_persons_commit_on_the_tasks_branch_is_kept(office, repo, landdesk):
+    ref = '$(echo "$prompt" | grep -o "refs/landdesk[a-z0-9/]*" | tail -1)'
+    office.configure(f'echo 1 >> a; ref={ref}; [ -z "$ref" ] || git merge --no-edit $ref')
+    office.start("job")
+    repo.branch("landdesk/job", {"mine": "1\n"}, author="Ben")
+    for order, state in (("tell job more", "failed"), ("retry job", "done")):
+        landdesk.text(*order.split())
+        office.carry_on()
+        assert office.task("job")["state"] == state
+    assert repo.git("show", "landdesk/job:mine") == "1"

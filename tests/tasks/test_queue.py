@@ -7,6 +7,8 @@ import pytest
 
 from bot.errors import BadInput
 from bot.tasks.requests import filled, time_in
+from tests.agents.installed import agent_settings
+from tests.fakes.model import ModelServer, Run, Say, Write
 from tests.repos import Repo
 
 OWN_FILE = 'name=$(git branch --show-current); echo 1 > "${name#landdesk/}.txt"'
@@ -18,9 +20,9 @@ def waits(landdesk, *args):
 
 def test_a_task_starts_on_top_of_all_it_waited_on(office, repo, landdesk):
     office.configure(OWN_FILE)
-    assert "Nothing starts until" in landdesk("start", "one").err
+    assert "Tasks stand still" in landdesk("start", "one").err
     landdesk.text("start", "two")
-    office.start("three", "--after", "one, two")
+    office.start("three", "--after", "one, two", "--at", "1s")
     assert {"one.txt", "two.txt"} < set(
         repo.git("ls-tree", "--name-only", "landdesk/three").split()
     )
@@ -135,3 +137,20 @@ def test_templates():
     assert filled("t", "Fix {a} in {b}", 'b="tax py" a=the x=1 bug') == "Fix the x=1 bug in tax py"
     with pytest.raises(BadInput, match="needs b="):
         filled("t", "Fix {a} in {b}", "a=1")
+
+
+def test_in_a_checkout_uncommitted_edits_are_named_and_a_persons_are_left(
+    office, repo, landdesk, monkeypatch
+):
+    (repo.path / "cart.py").write_text("mine\n")
+    (repo.path / "notes").write_text("mine\n")
+    with ModelServer() as model:
+        settings, env = agent_settings("builtin", model)
+        monkeypatch.setenv(*env.popitem())
+        office.configure(top={"agents": {"mine": settings}}, workspace="checkout")
+        edits = Write("new.py", "1\n"), Write("cart.py", "mine\nits\n"), Run("echo 1 >> tax.py")
+        model.script(*edits, Say("Done."))
+        office.start("edit")
+    assert repo.git("show", "--name-only", "--format=") == "new.py"
+    row = landdesk.rows()["landdesk/edit"]
+    assert (row["tier"], row["reasons"][0][-33:]) == ("you", "not committed: cart.py and tax.py")
