@@ -39,5 +39,6 @@ def _values(slot: str, lookouts: Sequence[Lookout]) -> Iterator[str]:
             yield from (finding.id for finding in look.findings)
         else:
             yield from (row.work.name for row in look.rows)
+            yield from (row.facts.task.name for row in look.rows if row.facts.task)
     if slot in ("what", "name"):
         yield from QUESTIONS
