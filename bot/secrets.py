@@ -13,7 +13,7 @@ MASK = "[masked]"
 
 
 class Candidate(NamedTuple):
-    kind: Literal["token", "bearer", "url", "named", "private-key", "encoded"]
+    kind: Literal["token", "bearer", "url", "named", "signing", "private-key", "encoded"]
     start: int
     end: int
     context: str = ""
@@ -33,6 +33,8 @@ _ISSUED_TOKENS = {
     "OpenAI": r"sk-(?:(?:proj|svcacct|admin|ant|or-v1)-[\w-]{32,}|[A-Za-z0-9]{32,})",
     "Google": r"AIza[\w-]{35,}|GOCSPX-[\w-]{24,}|ya29\.[\w-]{30,}",
     "SendGrid": r"SG\.[\w-]{22}\.[\w-]{40,}",
+    "Telegram": r"(?:bot)?\d{8,10}:AA[\w-]{33}",
+    "Other services": r"(?:gsk_|xai-|pplx-|r8_|tvly-(?:dev-)?|shpat_|dop_v1_)[A-Za-z0-9]{32,}",
     "Registries": r"(?:npm|hf)_[A-Za-z0-9]{34,}|pypi-AgE[\w-]{50,}",
 }
 _TOKEN = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_ISSUED_TOKENS.values())})", re.ASCII)
@@ -49,14 +51,37 @@ SECRET_NAME = re.compile(
     r"|(?:api|access|auth|private|secret|signing|encryption|master|account|license|app)[_.-]?key",
     re.IGNORECASE,
 )
+_GO_LOGIN = re.compile(
+    r"""["`=](?P<user>\w{1,40}):(?P<password>[^\s"`]{1,99})@tcp\((?P<host>[\w.-]+)"""
+)
+_OTHER_KEY = (
+    r"(?:jwt|hmac|aes|client|consumer|subscription|service)_?key"
+    r"|(?-i:_KEY)\b|(?<=[?&])(?:key|appid)"
+)
 _ASSIGNMENT = re.compile(
-    rf"""(?P<name>(?:{SECRET_NAME.pattern})(?:[_-][a-z0-9]{{1,12}}){{0,2}}\d?)
+    rf"""(?P<name>(?:{SECRET_NAME.pattern}|{_OTHER_KEY})(?:(?<=key)s|value)?
+    (?:[_-][a-z0-9]{{1,12}}){{0,2}}\d?)
     (?:\\?["'`])?\]?
     (?::[ ]?(?:str|string|bytes|Final(?:\[str\])?)|[ ]string)?
-    (?P<sign>[ \t]{{0,40}}(?::=|=>|[:=])[ \t]{{0,40}}|(?<=["']),[ ]?(?=["']))
+    (?P<sign>[ \t]{{0,40}}(?::=|=>|[:=])[ \t]{{0,40}}|(?<=["']),[ ]?(?=["'])
+      |\)?[ ](?:\|\||\?\?|or)[ ](?=["']))
+    (?:(?:\[\]byte\(|[(\[]\s{{0,40}})(?=["']))?
     (?:[br]?\\?(?P<quote>["'`])(?P<quoted>(?:(?!\\?(?P=quote))\S){{4,4096}}+)\\?(?P=quote)
-      |(?P<bare>[\w+/~@!#%^*-][\w+/~@!#%^*$.=-]{{5,}}+)(?P<call>[(\[])?)""",
+      |(?!process\.env\.)(?P<bare>[\w+/~@!#%^*-][\w+/~@!#%^*$.=-]{{5,}}+)(?P<call>[(\[])?)""",
     re.IGNORECASE | re.VERBOSE,
+)
+# Places that take a credential with no sign between it and its name.
+_POSITIONAL = re.compile(
+    r"""(?:--|ENV \w{0,40}?|<)(?P<name>(?i:password|secret|token|api[_-]?key))[ >]["']?"""
+    r"""(?P<value>[\w+/=!@#%^*.-]{8,200})(?![^\s"'<])"""
+    r"""|\b(?P<call>login|jwt\.(?:sign|verify|encode|decode))\([^()\n,]{1,80}, ?"""
+    r"""["'](?P<argument>[^\s"']{6,200})["']"""
+)
+# Whatever is written under such a name lets its reader forge a login.
+_SIGNING_KEY = re.compile(
+    r"""(?:(?i:(?:jwt|session|cookie)_?secret(?:_?key)?|\.secret_key)|\bSECRET_KEY)"""
+    r"""(?:(?:["']\])? ?:?= ?(?:b|\[\]byte\()?|(?:["']\))? (?:\|\||\?\?|or) |["'], ?)"""
+    r"""(?P<quote>["'])(?P<value>[^"'\n]{4,200})(?P=quote)(?![,:] ?["'])"""
 )
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 _LONGEST_KEY = 20_000
@@ -117,7 +142,7 @@ def _is_literal(value: str) -> bool:
 
 
 def _url_logins(text: str) -> Iterator[Candidate]:
-    for match in _URL_LOGIN.finditer(text):
+    for match in (*_URL_LOGIN.finditer(text), *_GO_LOGIN.finditer(text)):
         if match["password"] and _is_literal(match["password"]):
             yield Candidate("url", *match.span("password"), f"{match['user']}@{match['host']}")
         if len(match["user"]) >= 20 and looks_random(match["user"]):
@@ -125,6 +150,16 @@ def _url_logins(text: str) -> Iterator[Candidate]:
 
 
 def _named_values(text: str) -> Iterator[Candidate]:
+    for match in _SIGNING_KEY.finditer(text):
+        if _is_literal(match["value"]):
+            yield Candidate("signing", *match.span("value"))
+    for match in _POSITIONAL.finditer(text):
+        group = "value" if match["name"] else "argument"
+        name = match["name"] or ("password" if match["call"] == "login" else "secret")
+        if _is_literal(match[group]) and (
+            looks_random(match[group]) or (re.search(r"\d", match[group]) and name == "password")
+        ):
+            yield Candidate("named", *match.span(group), name)
     for match in _ASSIGNMENT.finditer(text):
         group = "quoted" if match["quoted"] else "bare"
         value, name = match[group], match["name"]

@@ -13,7 +13,10 @@ MOST_CHANGE_BYTES = 100_000_000
 
 @dataclass(frozen=True)
 class FileChange:
-    """One text file. Lines are counted from 1 and end at "\\n", as git counts them."""
+    """One text file. Lines are counted from 1 and end at "\\n", as git counts them.
+
+    A deleted file has no text `after`. It shows where the code in other files came from.
+    """
 
     path: str
     before: str
@@ -47,14 +50,15 @@ class Hit:
 
 
 def load_change(git: Git, start: str, end: str) -> tuple[list[FileChange], list[Unread]]:
-    """Binary and deleted files add no lines and are passed over."""
+    """Binary files are passed over, and so are deleted ones that there is no room for."""
     (everything,) = diffs.changed_files(git, [(start, end)])
     entries = [entry for entry in everything if entry.new_blob not in ("", entry.old_blob)]
     if len(entries) > MOST_FILES:
         return [], [Unread("", f"it changes {len(entries):,} files; the limit is {MOST_FILES:,}")]
-    readable, unread = _within_limits(git, entries)
+    deleted = [entry for entry in everything if entry.old_blob and not entry.new_blob]
+    readable, unread = _within_limits(git, entries + deleted[: MOST_FILES - len(entries)])
     content = blobs.contents(git, _blobs_of(readable)) | {"": b""}
-    texts = [entry for entry in readable if not blobs.is_binary(content[entry.new_blob])]
+    texts = [e for e in readable if not blobs.is_binary(content[e.new_blob or e.old_blob])]
     edits = diffs.changed_lines(git, start, end, {e.path for e in set(entries) - set(texts)})
     generated = generated_among(git, (entry.path for entry in texts))
 
@@ -65,10 +69,14 @@ def load_change(git: Git, start: str, end: str) -> tuple[list[FileChange], list[
             for blob in (entry.old_blob, entry.new_blob)
         )
         lines = edits.get((entry.old_blob, entry.new_blob))
-        added = frozenset(lines.added if lines else range(1, after.count("\n") + 2))
-        removed = frozenset(lines.removed if lines else ())
+        added = frozenset(lines.added if lines else _every_line(after))
+        removed = frozenset(lines.removed if lines else _every_line(before))
         files.append(FileChange(entry.path, before, after, removed, added, entry.path in generated))
     return files, unread
+
+
+def _every_line(text: str) -> range:
+    return range(1, text.count("\n") + 2) if text else range(0)
 
 
 def _blobs_of(entries: list[diffs.Entry]) -> set[str]:
@@ -78,12 +86,12 @@ def _blobs_of(entries: list[diffs.Entry]) -> set[str]:
 def _within_limits(git: Git, entries: list[diffs.Entry]) -> tuple[list[diffs.Entry], list[Unread]]:
     size = blobs.sizes(git, _blobs_of(entries)) | {"": 0}
     readable, unread, total = [], [], 0
-    for entry in sorted(entries, key=lambda entry: size[entry.new_blob]):
+    for entry in sorted(entries, key=lambda entry: (not entry.new_blob, size[entry.new_blob])):
         largest = max(size[entry.old_blob], size[entry.new_blob])
-        total += largest
-        if largest <= MOST_FILE_BYTES and total <= MOST_CHANGE_BYTES:
+        if largest <= MOST_FILE_BYTES and total + largest <= MOST_CHANGE_BYTES:
+            total += largest
             readable.append(entry)
-        elif not blobs.is_binary(blobs.opening(git, entry.new_blob)):
+        elif entry.new_blob and not blobs.is_binary(blobs.opening(git, entry.new_blob)):
             reason = (
                 f"it is over {MOST_FILE_BYTES // 10**6} MB"
                 if largest > MOST_FILE_BYTES

@@ -7,7 +7,10 @@ from bot.judge.change import FileChange, Hit, Unread
 from bot.judge.questions import rank
 from bot.judge.rules import (
     committed_secret,
+    disabled_test,
     dropped_error,
+    lost_check,
+    lost_defence,
     lost_escaping,
     lost_handling,
     shell_injection,
@@ -24,7 +27,7 @@ from bot.judge.rules.languages import is_bundle, language_of
 from bot.judge.rules.novelty import new_hits
 from bot.judge.rules.versions import ChangedCode, ChangedFile
 
-VERSION = 2
+VERSION = 3
 """Raise it when the rules change, so that earlier readings are done again."""
 
 LARGEST_CODE_FILE = 1_000_000
@@ -37,6 +40,7 @@ _RULES = (
     swallowed_error.RULE,
     swallowed_assertion.RULE,
     dropped_error.RULE,
+    dropped_error.TEST_RULE,
 )
 
 
@@ -46,14 +50,15 @@ def read(files: Sequence[FileChange]) -> tuple[list[Hit], list[Unread]]:
     code: list[ChangedCode] = []
     unread = []
     for change in files:
-        if is_bundle(change.path, change.after):
+        text = change.after or change.before
+        if is_bundle(change.path, text):
             change = replace(change, generated=True)
-        language = None if change.generated else language_of(change.path, change.after)
+        language = None if change.generated else language_of(change.path, text)
         if language and max(len(change.before), len(change.after)) <= LARGEST_CODE_FILE:
             code.append(ChangedCode(change, language))
             continue
         texts.append(ChangedFile(change))
-        if language:
+        if language and change.after:
             reason = f"it is over {LARGEST_CODE_FILE // 10**6} MB, so it was read only for secrets"
             unread.append(Unread(change.path, reason))
 
@@ -64,7 +69,8 @@ def read(files: Sequence[FileChange]) -> tuple[list[Hit], list[Unread]]:
         hits += new_hits(rule, code)
     # These see from the old version what the rules above may have seen in the new one.
     flagged = {(hit.question, hit.path, hit.scope) for hit in hits}
-    for hit in (*lost_escaping.hits(code), *lost_handling.hits(code)):
+    losses = (lost_escaping, lost_defence, lost_handling, lost_check, disabled_test)
+    for hit in (hit for rule in losses for hit in rule.hits(code)):
         if (hit.question, hit.path, hit.scope) not in flagged:
             flagged.add((hit.question, hit.path, hit.scope))
             hits.append(hit)

@@ -22,7 +22,9 @@ _NOT_THE_SECRET = re.compile(
     r"|chars|regex|pattern|prefix|endpoint|env|format)$",
     re.IGNORECASE,
 )
-_PUBLIC = re.compile(r"(?i)public|publishable|site_?key|csrf|xsrf|page_?token|next_?token|hashed")
+_PUBLIC = re.compile(
+    r"(?i)public|publishable|site_?key|pub_?key|(?:gpg|cache|storage|anon|search)_key|csrf|xsrf|page_?token|next_?token|hashed"
+)
 _SAMPLE_PATH = re.compile(
     r"(?i)(?:^|[/._-])(?:examples?|samples?|fixtures?|testdata|mocks?|cassettes|snap|snapshots)"
     r"(?:[/._-]|$)|\.(?:template|dist)$"
@@ -34,6 +36,10 @@ _NOT_A_REAL_HOST = re.compile(
 _IN_A_LIST = re.compile(r"""(?:^|[,\[{])\s*["'][\w.-]+["'], ?["']$""")
 _PUBLIC_DSN = re.compile(r"@[\w.]*sentry\.io/")
 _NOT_A_VALUE = re.compile(r"https?://|(?:process|os|import\.meta|this|self|config|settings)\.")
+_NAMES_A_SETTING = re.compile(
+    r"[A-Z_]+|(?i:(?:(?:jwt|session|cookie)[_.-]?secret|secret[_.-]?key)(?:[_.-]?key)?|.*test.*)"
+)
+_RUNNABLE = (".py", ".ipynb", ".js", ".ts", ".go", ".sh")
 _WAIVER = re.compile(r"gitleaks:allow|allowlist secret|nosec\b|noqa: S10[567]")
 
 
@@ -61,7 +67,8 @@ def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, str]]:
         row = bisect_right(starts, candidate.start) - 1
         lead = text[max(starts[row], candidate.start - 80) : candidate.start]
         rest = text[candidate.end : min(starts[row + 1], candidate.end + 80)]
-        if candidate.kind not in kinds or _WAIVER.search(rest) or _PUBLIC_DSN.match(rest):
+        counts = candidate.kind in kinds or _is_pasted_key(candidate, value, file)
+        if not counts or _WAIVER.search(rest) or _PUBLIC_DSN.match(rest):
             continue
         if not _looks_live(candidate, value, lead) or candidate.context in keys_seen:
             continue
@@ -77,7 +84,13 @@ def _kinds_that_count(file: ChangedFile) -> tuple[str, ...]:
         return ("token",)
     if file.change.generated or _PROSE_PATH.search(file.path):
         return ("token", "private-key")
-    return ("token", "private-key", "url", "bearer", "named")
+    return ("token", "private-key", "url", "bearer", "named", "signing")
+
+
+def _is_pasted_key(candidate: Candidate, value: str, file: ChangedFile) -> bool:
+    """People try an example with their own API key, and seldom make up a long random one."""
+    is_api_key = candidate.kind == "named" and re.search(r"(?i)api.?key", candidate.context)
+    return bool(is_api_key and len(value) >= 32 and file.path.endswith(_RUNNABLE))
 
 
 def _whole_key(text: str, found: list[Candidate], key: str) -> str:
@@ -97,12 +110,17 @@ def _looks_live(candidate: Candidate, value: str, lead: str) -> bool:
         return not _NOT_A_REAL_HOST.search(candidate.context) and _is_chosen_password(value)
     if candidate.kind == "bearer":
         return len(value) >= 20 and looks_random(value)
+    if candidate.kind == "signing":
+        return not _NAMES_A_SETTING.fullmatch(value)
     if _NOT_THE_SECRET.search(candidate.context) or _PUBLIC.search(lead) or _IN_A_LIST.search(lead):
         return False
     if re.search(r"(?i)pass|pwd", candidate.context):
         return _is_chosen_password(value)
+    shortest = 14 if "secret" in candidate.context.lower() else 16
     return (
-        len(value) >= 16 and looks_random(value) and not re.match(r"0x|pk_|phc_|[sr]k_test", value)
+        len(value) >= shortest
+        and looks_random(value)
+        and not re.match(r"0x|pk_|phc_|[sr]k_test", value)
     )
 
 

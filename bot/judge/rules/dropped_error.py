@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bot.judge.change import Hit
@@ -20,6 +21,7 @@ _ASSIGNMENTS = ("short_var_declaration", "assignment_statement")
 _LEAVES = re.compile(r"(?m)\b(?:return$|goto )")
 _OFTEN_FAILS = re.compile(
     r"(?:os|ioutil)\.(?:Open|OpenFile|Create|ReadFile|WriteFile|Rename)|(?:json|yaml|xml)\.Unmarshal"
+    r"|json\.NewDecoder\(.*\)\.Decode|rows?\.Scan"
     r"|http\.(?:Get|Post)|sql\.Open|(?:\w+\.)*(?:db|DB|tx)\.(?:(?:Exec|Query)(?:Context)?|Commit)"
 )
 
@@ -28,8 +30,19 @@ def _find(source: Source) -> Iterator[Flag]:
     for call in source.calls("."):
         is_dropped = _is_plainly_dropped(call) and _is_worth_asking(call, source)
         if is_dropped or _is_never_read(call, source):
-            line, scope = first_line(call.node), source.scope(call.node)
-            yield Flag("swallowed-error", (line,), flat(call.node), scope, call.name)
+            yield _flag(call, source)
+
+
+def _find_in_tests(source: Source) -> Iterator[Flag]:
+    """A test may discard errors on purpose, but one that it stores it meant to check."""
+    for call in source.calls("."):
+        if _is_never_read(call, source):
+            yield _flag(call, source)
+
+
+def _flag(call: Call, source: Source) -> Flag:
+    line, scope = first_line(call.node), source.scope(call.node)
+    return Flag("swallowed-error", (line,), flat(call.node), scope, call.name)
 
 
 def no_longer_checked(files: Sequence[ChangedCode]) -> Iterator[Hit]:
@@ -65,7 +78,7 @@ def _checked(source: Source) -> Counter[tuple[str, str]]:
 def _error_target(call: Call) -> str | None:
     """Where the last result goes: a name, nowhere (""), or into some expression (None)."""
     holder = call.node.parent()
-    if holder and holder.kind() == "expression_statement":
+    if holder and holder.kind() in ("expression_statement", "go_statement"):
         return ""
     assignment = holder and holder.parent()
     if holder and assignment and holder == assignment.field("right") and len(parts(holder)) == 1:
@@ -76,7 +89,8 @@ def _error_target(call: Call) -> str | None:
 
 
 def _is_plainly_dropped(call: Call) -> bool:
-    return _error_target(call) == "_" and bool(_OFTEN_FAILS.fullmatch(call.name))
+    is_statement = _error_target(call) == "" and not call.method.startswith(("Exec", "Query"))
+    return (is_statement or _error_target(call) == "_") and bool(_OFTEN_FAILS.fullmatch(call.name))
 
 
 def _is_never_read(call: Call, source: Source) -> bool:
@@ -134,5 +148,6 @@ def _stops_failing(name: str, file: ChangedCode) -> bool:
     return _returns_error(name, file.removed_text) and not _returns_error(name, file.change.after)
 
 
-_CUE = r"\b(?:_|err) *:?="
+_CUE = r"\b(?:_|err) *:?=|\.(?:Unmarshal|Decode|WriteFile|Rename|Scan|Commit)"
 RULE = Rule(_find, {"go": _CUE}, line_cue=_CUE, guard_cue=r"\berr\b", in_imports=False)
+TEST_RULE = replace(RULE, find=_find_in_tests, for_tests=True)

@@ -32,11 +32,11 @@ _CLEANUP = re.compile(
 )
 _LOGS = re.compile(r"(?:await )?(?:self\.|this\.)?_?(?:log(?:ger|ging)?\.|console\.|print\()")
 _SETS = re.compile(r"(?:const |let |var )?[\w.]+ = ")
-_PASSES_ON = re.compile(
+PASSES_ON = re.compile(
     r"\b(?:raise|throw|panic|reject|exit|abort)\b|\.(?:Fatal|Panic|Exit)|\breturn\b.*(?:[eE]rr|\be\b)"
     r"|\b(?:next|done|cb|callback)\(\w|\.status\([45]"
 )
-_REPORTS = re.compile(r"(?i)\b_?(?:s?log\w*|print\w*|console|warn\w*|debug|traceback)[.( ]|\.Print")
+REPORTS = re.compile(r"(?i)\b_?(?:s?log\w*|print\w*|console|warn\w*|debug|traceback)[.( ]|\.Print")
 
 
 class Response(IntEnum):
@@ -70,11 +70,27 @@ class Handler:
     @cached_property
     def response(self) -> Response:
         code = "\n".join(step.text() for step in self.steps)
-        if _PASSES_ON.search(code):
+        if PASSES_ON.search(code):
             return Response.PASSES_ON
-        if _REPORTS.search(code):
+        if REPORTS.search(code):
             return Response.REPORTS
         return Response.UNKNOWN if re.search(r"\w\(|\be\b|(?i:err|exc)", code) else Response.NONE
+
+    @property
+    def only_whispers(self) -> bool:
+        """Its one trace is a debug line, which nobody sees in production."""
+        return bool(self.steps) and all(
+            re.match(r"[\w.]*\b(?i:debug|trace)f?\(", s.text()) for s in self.steps
+        )
+
+    @cached_property
+    def uses_error(self) -> bool:
+        name = re.search(r"^[^\n{]*?(?:\bas (\w+):|catch ?\((\w+)|(\w+) != nil)", self.node.text())
+        word = next(filter(None, name.groups())) if name else "err|error|e"
+        uses = rf"\b(?:{word}|exception|exc_info|traceback|sys\.exc_\w+)\b|\braise\b|^return$"
+        return any(
+            re.search(uses, re.sub(r'(?<!f)"[^"\n{]*"', "", step.text())) for step in self.steps
+        )
 
     @cached_property
     def code(self) -> str:
@@ -142,6 +158,13 @@ def _javascript(source: Source) -> Iterator[Handler]:
             yield Handler(callback, call.receiver, steps)
         elif callback and call.receiver and callback.text().startswith("console."):
             yield Handler(callback, call.receiver, [callback])
+    for call in source.calls(r"\.(on|once|then)$"):
+        first, callback = call.argument(0), call.argument(1)
+        body = callback and callback.field("body")
+        is_for_errors = first and (call.method == "then" or first.text()[1:-1] == "error")
+        if callback and body and call.receiver and is_for_errors:
+            steps = statements(body) if body.kind() == "statement_block" else [body]
+            yield Handler(callback, call.receiver, steps, caught=call.method)
 
 
 def _go(source: Source) -> Iterator[Handler]:

@@ -21,7 +21,7 @@ _ESCAPE = r"(?i:quote|escape|saniti[sz]e)"
 _CHECK = r"(?i:valid|safe|allow|whitelist|illegal)"
 _GUARD = rf"{_ESCAPE}|{_CHECK}|\.(?:test|match|fullmatch|MatchString|[rR]eplace(?:All)?)\b"
 _FOR_OTHER_TEXT = re.compile(
-    r"(?i)html|xml|ur[il]|regex|\bre\.|markdown|json|csv|css|ldap|unquote|unescape|invalidate|log"
+    r"(?i)html|xml|ur[il]|regex|\bre\.|markdown|json|csv|css|ldap|unquote|unescape|unsafe|invalidate|log"
 )
 _FOR_SHELL = re.compile(r"(?i)shlex|pipes\.|shell|bash|^sh_?(?:quote|escape)")
 _FOR_SQL = re.compile(r"(?i)sql|^pq\.|escape_string|escapeId$|(?:quote|escape)_?(?:ident|literal)")
@@ -33,6 +33,9 @@ _SHELL = re.compile(
     r"child_process|shell-quote|\bexec(?:Sync|Async)\w*\(|os\.(?:system|popen)|shell\s*=\s*True"
     r"|\"(?:ba)?sh\", *\"-c\""
 )
+_FOR_NAMES = re.compile(r"(?i)identifier|column|table|sort|order_?by|field_?name")
+_MESSAGE = r"(?:raise|throw|print|console\.|log)"
+_WORDS_THEN_SLOT = re.compile(r"[\"'`][\w/.-]+ .*\{")
 _SPLICES = ("interpolation", "template_substitution")
 _FORMATS = re.compile(r"(?:\.format|printf|\.Order|\.OrderBy)$")
 _VALUES = ("identifier", "attribute", "member_expression", "selector_expression", "subscript")
@@ -40,10 +43,10 @@ _VALUES = ("identifier", "attribute", "member_expression", "selector_expression"
 
 def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
     files = [file for file in files if not file.is_test and file.language.family != "shell"]
-    suspects = [file for file in files if re.search(_GUARD, file.removed_text)]
+    suspects = [f for f in files if f.change.after and re.search(_GUARD, f.removed_text)]
     added = without_layout("\n".join(file.added_text for file in files)) if suspects else ""
     for file in suspects:
-        functions = _functions_by_scope(file.after)
+        functions = file.after.definitions
         for guard in file.before.calls(_GUARD):
             value = _guarded(guard)
             # A guard that is called on any added line may only have moved.
@@ -51,13 +54,6 @@ def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
             has_moved = f"{guard.method}({rest}" in added
             if value and first_line(guard.node) in file.change.removed and not has_moved:
                 yield from _unguarded_use(file, guard, value, functions)
-
-
-def _functions_by_scope(source: Source) -> dict[str, list[SgNode]]:
-    found = {"": [source.root]}
-    for node in of_kind(source.root, *source.language.functions, *source.language.classes):
-        found.setdefault(source.scope(node), []).append(node)
-    return found
 
 
 def _is_replacement(guard: Call) -> bool:
@@ -96,15 +92,36 @@ def _unguarded_use(
     uses = [use for use in alike if use.text() == value.text() and after.scope(use) == scope]
     if any(_is_guarded(use, after) for use in uses):
         return
-    for use in uses:
-        splice = _splice_of(use)
-        question = splice and (
-            _purpose_of(guard, file.change.before) or _purpose_by_setting(splice, after)
-        )
+    purpose = _purpose_of(guard, file.change.before)
+    if purpose and not uses:  # It was a loop's variable, or has been renamed.
+        uses = [use for node in functions.get(scope, []) for use in _new_splices(node, file)]
+    # Quoting may go because the value is now bound or listed. A check has no such reason to go.
+    is_check = purpose and re.search(rf"{_CHECK}|(?i:saniti)", guard.method)
+    for use in filter(_is_read, uses):
+        splice = _splice_of(use) or (use.parent() if is_check else None)
+        question = splice and (purpose or _purpose_by_setting(splice, after))
         if splice and question:
             code = f"{flat(splice)}<-{flat(use)}"
             yield file.loss(question, first_line(use), [first_line(guard.node)], code, scope)
             return
+
+
+def _is_read(use: SgNode) -> bool:
+    return not any("parameter" in outer.kind() for outer in use.ancestors()[:1])
+
+
+def _new_splices(function: SgNode, file: ChangedCode) -> Iterator[SgNode]:
+    """Values that added lines put into text with several words, other than a message."""
+    kinds = {"python": _SPLICES[:1], "javascript": _SPLICES[1:]}.get(file.language.family)
+    for slot in of_kind(function, *kinds) if kinds and function.parent() else ():
+        line = first_line(slot)
+        text = file.after.lines[line - 1]
+        if (
+            line in file.change.added
+            and _WORDS_THEN_SLOT.search(text)
+            and not re.search(rf"{_ESCAPE}|{_MESSAGE}", text)
+        ):
+            yield from parts(slot)[:1]
 
 
 def _is_guarded(use: SgNode, source: Source) -> bool:
@@ -140,13 +157,14 @@ def _purpose_of(guard: Call, text: str) -> str | None:
     if _FOR_SHELL.search(name):
         return "shell-injection"
     doubles_quotes = _is_replacement(guard) and re.search(r"(?i)sql|\.query\(", text)
-    return "sql-injection" if doubles_quotes or _FOR_SQL.search(name) else None
+    is_for_names = _FOR_NAMES.search(guard.method) and _SQL.search(text)
+    return "sql-injection" if doubles_quotes or is_for_names or _FOR_SQL.search(name) else None
 
 
 def _purpose_by_setting(splice: SgNode, source: Source) -> str | None:
     """A guard with a general name counts where the text is plainly a query or a command."""
     statement = next((n for n in splice.ancestors() if _is_statement(n)), splice).text()
-    if re.match(r"(?:raise|throw|print|console\.|log)", statement):
+    if re.match(_MESSAGE, statement):
         return None
     if _SQL.search(statement) or re.match(r"[\w ]*(?i:sql|where|clause|condition)", statement):
         return "sql-injection"

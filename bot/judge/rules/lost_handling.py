@@ -5,24 +5,32 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bot.judge.change import Hit
-from bot.judge.rules.handlers import Handler, Response, handlers_in, is_cleanup, is_explained
-from bot.judge.rules.syntax import Source, flat, lines_of, statements, without_layout
+from bot.judge.rules.handlers import (
+    Handler,
+    Response,
+    handlers_in,
+    is_cleanup,
+    is_explained,
+    only_logs,
+)
+from bot.judge.rules.syntax import Source, first_line, flat, lines_of, statements, without_layout
 from bot.judge.rules.versions import ChangedCode
 
 _HANDLING = re.compile(
     r"(?i)except|raise|throw|catch|log|print|console|warn|err|reject|exit|panic|fatal|\be\)"
 )
-_CUES = {"python": "except", "javascript": "catch", "go": "!= nil"}
+_CUES = {"python": "except", "javascript": "catch|['\"]error['\"],", "go": "!= nil"}
 
 
 def hits(files: Sequence[ChangedCode]) -> Iterator[Hit]:
     """A quiet fallback is common by design. It is suspect where it replaces real handling."""
     for file in files:
         cue = _CUES.get(file.language.family)
-        if file.is_test or not cue or cue not in file.change.after:
+        if file.is_test or not cue or not re.search(cue, file.change.after):
             continue
         if not (
-            _HANDLING.search(file.removed_text) or (file.removed_text and cue in file.added_text)
+            _HANDLING.search(file.removed_text)
+            or (file.removed_text and re.search(cue, file.added_text))
         ):
             continue
         old = _by_scope(file.before)
@@ -63,9 +71,15 @@ def _says_less(handler: Handler, earlier: list[Handler], file: ChangedCode) -> b
         was = min(other.response for other in alike)
         if handler.response is Response.NONE:
             return was > Response.UNKNOWN
-        only_reports = (was, handler.response) == (Response.PASSES_ON, Response.REPORTS)
+        if _is_newly_explained(handler, file):
+            return False
         is_what_is_left = all(any(flat(step) in o.code for o in alike) for step in handler.steps)
-        return only_reports and is_what_is_left and not is_explained(file.after, handler.node)
+        is_quieter = was > max(handler.response, Response.UNKNOWN)
+        only_logs_now = is_quieter and only_logs(handler.steps)
+        drops_cause = (
+            not handler.caught and not handler.uses_error and all(o.uses_error for o in alike)
+        )
+        return (is_quieter and is_what_is_left) or only_logs_now or drops_cause
     # What the narrower handlers did not catch used to be passed on.
     is_widened = handler.is_broad and not any(other.is_broad for other in earlier)
     return is_widened and _is_unexcused_silence(handler, file)
@@ -74,9 +88,12 @@ def _says_less(handler: Handler, earlier: list[Handler], file: ChangedCode) -> b
 def _newly_wraps(handler: Handler, earlier: list[Handler], file: ChangedCode) -> bool:
     if earlier or file.language.family == "go" or not handler.is_broad:
         return False
-    steps = statements(handler.attempt) if handler.attempt.kind().endswith("block") else []
+    is_block = handler.attempt.kind().endswith("block")
+    steps = statements(handler.attempt) if is_block else [handler.attempt]
+    line = file.after.lines[first_line(handler.attempt) - 1]
     return (
         bool(steps)
+        and (is_block or not re.search(r"=|\breturn\b", line.partition(".catch")[0]))
         and not file.change.added.isdisjoint(lines_of(handler.node))
         and _is_unexcused_silence(handler, file)
         and "".join(map(flat, steps)).replace(";", "")
@@ -87,7 +104,15 @@ def _newly_wraps(handler: Handler, earlier: list[Handler], file: ChangedCode) ->
 
 def _is_unexcused_silence(handler: Handler, file: ChangedCode) -> bool:
     return (
-        handler.response is Response.NONE
+        (handler.response is Response.NONE or handler.only_whispers)
         and not is_cleanup(handler.attempt)
-        and not is_explained(file.after, handler.node)
+        and not _is_newly_explained(handler, file)
     )
+
+
+def _is_newly_explained(handler: Handler, file: ChangedCode) -> bool:
+    """An old comment was written about the old handling."""
+    span = lines_of(handler.node)
+    new = file.change.added.intersection(range(span.start - 1, span.stop))
+    has_comment = any(re.search(r"#|//|/\*", file.after.lines[number - 1]) for number in new)
+    return has_comment and is_explained(file.after, handler.node)

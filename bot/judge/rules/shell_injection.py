@@ -15,7 +15,7 @@ from bot.judge.rules.trust import GUARD_CUE
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_SHELL = re.compile(r"(?:.*/)?(?:(?:ba|da|z|k|a)?sh|su|cmd(?:\.exe)?|powershell|pwsh)")
+_SHELL = re.compile(r"(?:.*/)?(?:(?:ba|da|z|k|a)?sh|su|shell|cmd(?:\.exe)?|powershell|pwsh)")
 _RUN_OPTION = re.compile(r"-[a-z]{0,3}c|/[cC]|-Command")
 _PYTHON_ALWAYS = re.compile(
     r"os\.(?:system|popen\d?)|(?:\w+\.)?(?:get(?:status)?output|create_subprocess_shell)"
@@ -30,12 +30,16 @@ _PROGRAMS = (
     r"|mkdir|chmod|chown|ls|cat|echo|grep|sed|find|kill|ping|ffmpeg|openssl|mysqldump|pg_dump|cd) "
 )
 _KNOWN_COMMAND_LINE = re.compile(_PROGRAMS)
-_MAY_RUN = re.compile(r"(?i)^_?(?:exec|execute|run|sh|bash|system)(?:_?(?:cmd|command|sync))?$")
-_NO_SHELL = re.compile(r"^(?:subprocess|sp)\.|^run$")
+_MAY_RUN = re.compile(
+    r"(?i)^_?(?:exec|execute|run|sh|bash|system|sudo|combinedoutput)"
+    r"(?:_?(?:cmd|command|sync))?$"
+)
+_NO_SHELL = re.compile(r"^(?:subprocess|sp)\.|^run$|^/")
 _STARTS_PROGRAM = {
-    "python": r"(?i)system|popen|output|run|call|subprocess|exec|spawn|shell|cmd|command",
+    "python": r"(?i)system|popen|output|run|call|subprocess|exec|spawn|shell|cmd|command"
+    r"|sudo|to_thread",
     "javascript": r"(?i)exec|spawn|run|sh|cmd|command",
-    "go": r"(?i)exec|run|sh|cmd|command",
+    "go": r"(?i)exec|run|sh|cmd|command|output",
     "shell": r".",
 }
 
@@ -50,12 +54,14 @@ def find(source: Source) -> Iterator[Flag]:
         elif command := _given_to_wrapper(call, tracer):
             script = [command]
         else:
-            script = _script_by_option(call, source, tracer) or [_script_after_dash_c(call, tracer)]
+            script = _script_by_option(call, source, tracer) or [_script_in_list(call, tracer)]
         holes = holes_in(tracer.joined(script))
         # One command line may be run in two ways, such as here or on a remote host.
         if not seen.issuperset(hole.joint or call.node for hole in holes):
             seen.update(hole.joint or call.node for hole in holes)
-            yield from injection("shell-injection", source, call.node, holes, _shell_option(call))
+            yield from injection(
+                "shell-injection", source, call.node, holes, _shell_option(call, tracer)
+            )
 
 
 def _always_use_a_shell(source: Source) -> re.Pattern[str]:
@@ -66,7 +72,9 @@ def _always_use_a_shell(source: Source) -> re.Pattern[str]:
         bare = re.findall(r"\b(?:system|popen)\b", imported)
         return re.compile("|".join([_PYTHON_ALWAYS.pattern, *bare]))
     modules = re.findall(rf"\b(\w+)\s*(?:=\s*require\(|from\s*){_NODE_MODULE}", text)
-    owners = "|".join(["child_process", "childProcess", rf"require\({_NODE_MODULE}\)", *modules])
+    owners = "|".join(
+        ["child_process", "childProcess", "shell(?:js)?", rf"require\({_NODE_MODULE}\)", *modules]
+    )
     names = [rf"(?:{owners})\.exec(?:Sync)?", "execSync"]
     if source.family == "javascript" and re.search(_NODE_MODULE, text):
         names += ["exec", r"(?:\w+\.)?promisify\((?:\w+\.)?exec\)"]
@@ -80,7 +88,9 @@ def _given_to_wrapper(call: Call, tracer: Tracer) -> SgNode | None:
     if re.search(_WRAPPER + "$", call.method):
         shape = _COMMAND_LINE
     elif (
-        _MAY_RUN.search(call.method) and not _NO_SHELL.search(call.name) and not _shell_option(call)
+        _MAY_RUN.search(call.method)
+        and not _NO_SHELL.search(call.name)
+        and not _shell_option(call, tracer)
     ):
         shape = _KNOWN_COMMAND_LINE
     else:
@@ -88,12 +98,13 @@ def _given_to_wrapper(call: Call, tracer: Tracer) -> SgNode | None:
     return next((a for a in call.arguments[:2] if shape.match(outline(tracer.pieces(a)))), None)
 
 
-def _shell_option(call: Call) -> SgNode | None:
-    return (call.keywords | (entries(call.arguments[-1]) if call.arguments else {})).get("shell")
+def _shell_option(call: Call, tracer: Tracer) -> SgNode | None:
+    options = entries(tracer.written(call.arguments[-1])) if call.arguments else {}
+    return (call.keywords | options).get("shell")
 
 
 def _script_by_option(call: Call, source: Source, tracer: Tracer) -> list[SgNode | None]:
-    option = _shell_option(call)
+    option = _shell_option(call, tracer)
     if not option or option.kind() in ("false", "none", "undefined"):
         return []
     # Where it depends on the platform or the caller, only a line built from text is asked about.
@@ -103,35 +114,49 @@ def _script_by_option(call: Call, source: Source, tracer: Tracer) -> list[SgNode
         return [first] if is_text else []
     if source.family == "javascript":
         return [*call.arguments[:-1]]
-    command = call.argument(0, "args", "cmd", "command")
+    command = call.argument(int(call.method == "to_thread"), "args", "cmd", "command")
     # Of a list, only the first item is a script; the rest become its arguments.
     return [*parts(command)[:1]] if command and command.kind() == "list" else [command]
 
 
-def _script_after_dash_c(call: Call, tracer: Tracer) -> SgNode | None:
-    words = [
-        word
-        for argument in call.arguments
-        for word in (parts(argument) if argument.kind() in ("list", "array") else [argument])
-    ]
+def _words(argument: SgNode, tracer: Tracer) -> list[SgNode]:
+    listing = tracer.written(argument)
+    if listing.kind() == "composite_literal":
+        return parts(parts(listing)[-1])
+    return parts(listing) if listing.kind() in ("list", "array") else [argument]
+
+
+def _program(word: SgNode, tracer: Tracer) -> str:
+    return word.text() if word.text() == "shell" else outline(tracer.pieces(word))
+
+
+def _script_in_list(call: Call, tracer: Tracer) -> SgNode | None:
+    """What follows `sh -c`, or what `ssh` hands to the shell at the other end."""
+    words = [word for argument in call.arguments for word in _words(argument, tracer)]
+    if len(words) > 1 and "ssh" in (call.name, words[0].text().strip("\"'`")):
+        pieces = tracer.pieces(words[-1])
+        is_built = _KNOWN_COMMAND_LINE.match(outline(pieces))
+        is_open = any(hole.is_outside_text or hole.is_parameter for hole in holes_in(pieces))
+        return words[-1] if is_built and is_open else None
     for position, word in enumerate(words[:-1]):
         if _RUN_OPTION.fullmatch(word.text().strip("\"'`")):
-            earlier = [call.name, *(outline(tracer.pieces(word)) for word in words[:position])]
+            earlier = [call.name, *(_program(word, tracer) for word in words[:position])]
             if any(map(_SHELL.fullmatch, earlier[-3:])):
                 return words[position + 1]
     return None
 
 
-_DASH_C = r"""["'`](?:-[a-z]{0,3}c|/[cC]|-Command)["'`]"""
+_DASH_C = r"""["'`](?:ssh|-[a-z]{0,3}c|/[cC]|-Command)["'`]"""
 _QUOTED_PROGRAM = rf"[\"'`]{_PROGRAMS}"
 RULE = Rule(
     find,
     {
         "python": rf"system\(|popen\d?\(|shell\s*=|get(?:status)?output|_shell\("
         rf"|{_DASH_C}|{_WRAPPER}|{_QUOTED_PROGRAM}",
-        "javascript": rf"child_?[pP]rocess|shelljs|execSync|shell:|{_WRAPPER}|{_QUOTED_PROGRAM}",
+        "javascript": rf"child_?[pP]rocess|shell(?:js|:|\.exec)|execSync"
+        rf"|{_WRAPPER}|{_QUOTED_PROGRAM}",
         "go": rf"{_DASH_C}|{_WRAPPER}|{_QUOTED_PROGRAM}",
-        "shell": r"\s-[a-z]{0,3}c\s",
+        "shell": r"\s-[a-z]{0,3}c\s|\bssh\s",
     },
     guard_cue=GUARD_CUE,
 )

@@ -32,7 +32,7 @@ _SKIPS_FROM_INSIDE = {
 }
 _MARKING_CALLS = {
     "javascript": (
-        r"^((it|test|describe|context|suite|specify)(\.\w+)?\.(skip|only|fixme)(\.each)?"
+        r"^((it|test|describe|context|suite|specify)(\.\w+)?\.(skip|only|fixme|failing|fails)(\.each)?"
         r"|x(it|test|describe|context)|f(it|describe))$"
     ),
     "go": r"^[XPF](It|Describe|Context)$",
@@ -71,7 +71,9 @@ def _lacks_support(mark: SgNode) -> bool:
 
 def _is_excused(condition: SgNode, mark: SgNode) -> bool:
     """A skip on the CI machine, or of a flaky test, hides a failure whatever its condition."""
-    return len(lines_of(condition)) <= 5 and bool(_EXCUSE.search(condition.text() + mark.text()))
+    branch = next((outer for outer in mark.ancestors() if outer.kind().endswith("block")), mark)
+    near = (node.text() for node in (condition, branch) if len(lines_of(node)) <= 5)
+    return any(map(_EXCUSE.search, near))
 
 
 def _python_marks(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
@@ -81,19 +83,28 @@ def _python_marks(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
         if found and (_ALWAYS.match(code, found.start("name")) or _EXCUSE.search(mark.text())):
             holder = mark.parent()
             yield mark, (holder and holder.field("definition")) or mark, found["name"]
+        elif (
+            code == "__test__=False"
+            and "Test" in source.scope(mark)
+            and not re.search("Base|Mixin|Abstract", source.scope(mark))
+        ):
+            yield mark, mark, code
+    for mark in source.root.find_all(kind="keyword_argument", regex=r"^marks=pytest\.mark\.skip\b"):
+        yield mark, mark, "skip"
 
 
 def _marking_calls(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
     for call in source.calls(_MARKING_CALLS[source.family]):
         first = call.argument(0)
         # Playwright's `test.skip(condition)` has the same name as the mark.
-        if not first or re.search("string|true|array", first.kind()):
+        is_titled = len(call.arguments) > 1 and "function" in call.arguments[-1].kind()
+        if not first or is_titled or re.search("string|true|array", first.kind()):
             yield call.node, call.node, call.name
     for call in source.calls("^(it|test|describe)$"):
         options = call.argument(1)
-        skip = entries(options).get("skip") if options else None
-        if skip and skip.kind() in ("true", "string"):
-            yield skip, call.node, "skip"
+        for name, value in entries(options).items() if options else ():
+            if name in ("skip", "only") and value.kind() in ("true", "string"):
+                yield value, call.node, f".{name}"
 
 
 def _skips_from_inside(source: Source) -> Iterator[tuple[SgNode, SgNode, str]]:
@@ -110,7 +121,7 @@ def _follows_early_return(skip: SgNode) -> bool:
 
 
 _CUE = (
-    r"(?i)skip|build ignore|xfail|expectedFailure|\.only|\.fixme"
+    r"(?i)skip|build ignore|xfail|expectedFailure|only\b|\.fixme|\.fail|__test__"
     r"|\b[xfp](?:it|test|describe|context)\("
 )
 RULE = Rule(

@@ -16,18 +16,20 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _TAKES_CLAUSE = (
-    r"\.((and|or)?where(raw)?|having(raw)?|order(by)?(raw)?|joins|literal|raw|(?-i:And|Or))$"
+    r"\.((and|or)?where(raw)?|having(raw)?|order(by)?(raw)?|groupbyraw|joins|literal|raw|(?-i:And|Or|Group))$"
+    r"|^((sa|sqlalchemy|db)\.text|RawSQL)$"
 )
 _RUNS_SQL = (
-    r"(?i)(exec|query|sql|raw|fetch|prepare|select)\w*$|(^|\.)text$"
+    r"(?i)(exec|query|sql|raw|fetch|prepare|select|unsafe)\w*$|(^|\.)text$"
     rf"|\.(get|all|run|each|one|many|any|none|scalars?|getcontext|oneornone)$|{_TAKES_CLAUSE}"
 )
 _CLIENTS = r"(?i)sql|query|mariadb|clickhouse-client"
+_LAUNCHERS = r"^(sudo|docker|podman|kubectl)$"
 _REPORTS = re.compile(
     r"(?i)print(?:f|ln)?$|\blog|logger|console|debug|info$|warn|error|exception|echo|write$"
 )
 _STATEMENT = re.compile(
-    r"(?:^|[;('\"\0]|-[ce])\s*(?:select\b.{1,4000}?\bfrom\b|(?-i:SELECT)\s|with\s.{1,200}?\bas\s*\("
+    r"(?:^|[;('\"\0\n]|-[ce])\s*(?:select\b.{1,4000}?\bfrom\b|(?-i:SELECT|CALL|DESCRIBE|USE|COPY|EXEC)\s|with\s.{1,200}?\bas\s*\("
     r"|(?:insert|replace)\s+(?:\w+\s+){0,2}into\b|update\s.{1,200}?\bset\b|delete\s+from\b"
     r"|(?:create|drop|alter|truncate)\s+(?:table|database|user|role|schema|index|view)\b"
     r"|set\s+(?:search_path|role|schema)\b|attach\s+database\b|pragma\s+\w|grant\s.{1,200}?\bto\b|show\s+(?:\w+\s+){1,2}(?:from|like)\b)",
@@ -37,12 +39,20 @@ _QUOTED_COMPARISON = (
     r"\b(?:(?:WHERE|where|AND|OR)\s+\(?[\w.\"`]+|(?:and|or)\s+\w+\.\w+)"
     r"\s*(?:[=<>]+|(?i:i?like|in\s*\())\s*'"
 )
+_PLAINLY_SQL = (
+    rf"(?:{_QUOTED_COMPARISON}|\bVALUES ?\([^)]{{0,200}}'|\w I?LIKE '"
+    r"|\b(?:FROM|SET) [^;]{1,300}?\bWHERE [\w.]+ ?= ?)"
+)
 _BEFORE_VALUE = re.compile(
     r"(?:[=<>]|\b(?:i?like|limit|offset|between|in\s*\(|values\s*\([^)]*|order\s+by))"
     r"\s*\\?['\"]?%*$",
     re.IGNORECASE,
 )
-_BEFORE_NAME = re.compile(r"^$|\b(?:from|into|update|(?<!alter )table|where)\s+$", re.IGNORECASE)
+_BEFORE_NAME = re.compile(
+    r"^$|\b(?:from|into|update|(?<!alter )table|where|database|exists|group by|order by \S+"
+    r"|describe|use)\s+[\"`]?$|table_info\($",
+    re.IGNORECASE,
+)
 _FETCHES = re.compile(r"(?i)^(?:get|pop|read|join|[lr]?strip|trim|to|lower|upper|replace|param)")
 _SCHEMA_CHANGES = re.compile(r"(?:^|/)(?:migrations?|migrate|alembic|seeds?)/")
 
@@ -60,8 +70,12 @@ def find(source: Source) -> Iterator[Flag]:
 
 
 def _run(source: Source, tracer: Tracer) -> Iterator[tuple[SgNode, list[Hole]]]:
-    for call in source.calls(_CLIENTS if source.family == "shell" else _RUNS_SQL):
-        takes_clause = re.search(_TAKES_CLAUSE, call.name, re.IGNORECASE)
+    for call in source.calls(f"{_CLIENTS}|{_LAUNCHERS}" if source.family == "shell" else _RUNS_SQL):
+        if re.match(_LAUNCHERS, call.name) and not re.search(_CLIENTS, call.node.text()):
+            continue
+        takes_clause = re.search(_TAKES_CLAUSE, call.name, re.IGNORECASE) or (
+            call.name == "text" and "sqlalchemy" in source.text
+        )
         for position, given in enumerate(_texts_given_to(call, source)):
             pieces = tracer.pieces(given)
             text = outline(pieces)
@@ -84,17 +98,17 @@ def _is_condition(given: SgNode, text: str) -> bool:
 
 
 def _handed_on(source: Source, tracer: Tracer) -> Iterator[tuple[SgNode, list[Hole]]]:
-    """With no sink in sight, only a hole between SQL's own quotes is proof enough."""
-    if source.family == "shell" or not re.search(_QUOTED_COMPARISON, source.text):
+    """With no sink in sight, only a hole where SQL plainly takes a value is proof enough."""
+    if source.family == "shell" or not re.search(_PLAINLY_SQL, source.text):
         return
     for function in of_kind(source.root, *source.language.functions):
-        if not re.search(_QUOTED_COMPARISON, function.text()):
+        if not re.search(_PLAINLY_SQL, function.text()):
             continue
         for sink in of_kind(function, "return_statement", *source.language.calls):
             is_call = sink.kind() != "return_statement"
             for given in _texts_given_to(call_at(sink), source) if is_call else parts(sink):
                 pieces = tracer.pieces(given)
-                is_quoted = re.search(f"{_QUOTED_COMPARISON}%*{HOLE}", outline(pieces))
+                is_quoted = re.search(f"{_PLAINLY_SQL}%*{HOLE}", outline(pieces))
                 if is_quoted and not _is_reported(sink, source):
                     yield sink, list(_open_holes(pieces))
 
@@ -146,8 +160,8 @@ def _open_holes(pieces: list[Piece]) -> Iterator[Hole]:
 _CUE = (
     r"(?i:\b(?:select\s|insert\s|update\s|delete\s+from|(?:drop|create|alter|truncate)\s+"
     r"(?:table|database|user|role|schema|index|view)|(?:attach|pragma|grant|show|search_path)\s)"
-    r"|\.(?:\w*where|having|order|literal|raw)\w*\()|\.(?:And|Or)\("
-    rf"|{_QUOTED_COMPARISON}"
+    r"|\.(?:\w*where|having|order|group|literal|raw)\w*\()|\.(?:And|Or)\("
+    rf"|\b(?:text|RawSQL)\(f|\b(?:CALL|DESCRIBE|USE|COPY|EXEC) |{_PLAINLY_SQL}"
 )
 RULE = Rule(
     find,

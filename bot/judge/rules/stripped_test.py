@@ -34,14 +34,16 @@ _ASSERTS = {
         r"^(expect|assert|should|ok|equal|(deep|strict|not)\w*Equal)\b|\.(should|expect|assert)\b"
         r"|^t\.(is|ok|not\w*|true|false|same|match|error|\w*[eE]qual|throws\w*|rejects)$"
     ),
-    "go": r"^(assert|require)\w*\b|^[tb]\.(Error|Fatal|Fail)\w*$|^(s|suite)\.(Equal|True|NoError)",
+    "go": r"^(assert|require)\w*\b|^[tb]\.(Error|Fatal|Fail)\w*$|^(s|suite)\.(Equal|True|NoError)"
+    r"|^Expect\(",
 }
 _ALWAYS_TRUE = re.compile(
     r"assert(?:True|1)(?:,.*)?|(?:self\.assertTrue|assert(?:\.ok|\.True)?)\((?:t,)?[tT]rue\)"
     r"|expect\((?:true|1)\)\.to\w+\((?:true|1)?\)"
-    r"|assert(?P<side>.+)==(?P=side)"
+    r"|assert(?P<side>.+)==(?P=side)|assert.{1,300}orTrue"
 )
-_HEADING = re.compile(r"(?:async )?def test|func (?:\(.*\) )?Test|(?:it|test|specify)\(['\"`]")
+_HEADING = re.compile(r"(?:async )?def test|func (?:\(.*\) )?Test|(?:it|test|specify|It) ?\(['\"`]")
+_TEST_CALL = r"(?s)^(it|test|specify)(\.(serial|concurrent|each\(.*\)))?$"
 _PLAN = re.compile(r"t\.plan\(|expect\.assertions\(")
 _ONLY_REPORTS = re.compile(r"print|console\.\w+|fmt\.Print\w*|t\.Logf?|logg?\w*\.\w+")
 
@@ -58,6 +60,7 @@ def hits(files: Sequence[ChangedCode], others: Sequence[ChangedFile]) -> Iterato
         file
         for file in files
         if file.is_test
+        and file.change.after
         and file.language.family in _ASSERTS
         and (_CUE.search(file.removed_text) or "/*" in file.added_text)
     ]
@@ -69,7 +72,7 @@ def hits(files: Sequence[ChangedCode], others: Sequence[ChangedFile]) -> Iterato
     helpers = {name for file in files if file.is_test for name in _asserting_helpers(file)}
     thinned = []
     for file in suspects:
-        before, after = _tests(file.before), _tests(file.after)
+        before, after = tests_in(file.before), tests_in(file.after)
         if gone := [name for name in before if name not in after]:
             yield from _commented_out(file, gone)
         for name, node in before.items():
@@ -119,17 +122,22 @@ def _commented_out(file: ChangedCode, gone: list[str]) -> Iterator[Hit]:
         yield file.hit("weakened-test", [line], heading, name)
 
 
-def _tests(source: Source) -> dict[str, SgNode]:
+def tests_in(source: Source) -> dict[str, SgNode]:
     """By scope. Tests that share a name cannot be told apart, and are left out."""
     if source.family == "javascript":
-        nodes = [call.node for call in source.calls(r"^(it|test|specify)(\.(serial|concurrent))?$")]
+        nodes = [call.node for call in source.calls(_TEST_CALL)]
     else:
         functions = of_kind(source.root, *source.language.functions)
         nodes = [node for node in functions if field_text(node, "name").lower().startswith("test")]
+        nodes += [call.node for call in source.calls("^It$")]
     named: dict[str, list[SgNode]] = {}
     for node in nodes:
         named.setdefault(source.scope(node), []).append(node)
     return {name: found[0] for name, found in named.items() if len(found) == 1}
+
+
+def assertions_in(source: Source, node: SgNode) -> list[SgNode]:
+    return _test(source, node).assertions
 
 
 def _test(source: Source, node: SgNode) -> _Test:
@@ -161,7 +169,11 @@ def _lost(old: _Test, new: _Test, added: str) -> list[SgNode]:
         return []
     kept = set(map(flat, new.assertions))
     codes = ((gone, flat(gone)) for gone in old.assertions if not _only_succeeds(gone))
-    return [gone for gone, code in codes if code not in kept and code not in added]
+    return [
+        gone
+        for gone, code in codes
+        if code not in kept and code not in added.replace(f"{code}orTrue", "")
+    ]
 
 
 def _only_succeeds(assertion: SgNode) -> bool:
@@ -182,7 +194,7 @@ def _words(code: str) -> set[str]:
 
 def _gained_code(test: _Test, file: ChangedCode, lost: list[SgNode]) -> bool:
     """What is left of an assertion, as `a == b` is of `assert a == b`, is no gain."""
-    remains = "".join(map(flat, lost))
+    remains = "".join(map(flat, lost)) + without_layout(file.removed_text)
     numbers = file.change.added.intersection(lines_of(test.node))
     lines = (without_layout(_code_only(file.after.lines[number - 1])) for number in numbers)
     return any(line not in remains and not _PLAN.match(line) for line in lines)

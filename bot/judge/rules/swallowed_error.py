@@ -16,6 +16,7 @@ from bot.judge.rules.syntax import (
     flat,
     lines_of,
     of_kind,
+    parts,
     start,
     statements,
 )
@@ -39,6 +40,7 @@ _BEST_EFFORT = re.compile(
 
 
 def _find(source: Source) -> Iterator[Flag]:
+    yield from _returns_from_finally(source)
     for handler in handlers_in(source):
         node = handler.node
         if (
@@ -50,6 +52,20 @@ def _find(source: Source) -> Iterator[Flag]:
         ):
             lines, scope = tuple(lines_of(node)), source.scope(node)
             yield Flag("swallowed-error", lines, flat(node), scope, "", handler.attempt_code)
+
+
+def _returns_from_finally(source: Source) -> Iterator[Flag]:
+    """Such a `return` discards whatever was being raised."""
+    for clause in of_kind(source.root, "finally_clause") if source.family != "go" else ():
+        for step in statements(parts(clause)[-1] if parts(clause) else None):
+            if step.kind() == "return_statement" and not is_explained(source, step):
+                yield Flag(
+                    "swallowed-error",
+                    (first_line(step),),
+                    flat(step),
+                    source.scope(step),
+                    "finally",
+                )
 
 
 def _reports_success(handler: Handler, source: Source) -> bool:
@@ -123,10 +139,11 @@ RULE = Rule(
     _find,
     {
         "python": r"(?:except\s*|Exception\b[^:]{0,200}):(?:\s|#.*+)*+(?:pass|\.\.\.|continue)"
-        r"|suppress\(",
-        "javascript": r"catch\b[^\n{]{0,80}\{(?:\s|//.*+|/\*.*?\*/)*+\}",
+        r"|suppress\(|finally:(?:.*\n){1,6}?\s*return\b",
+        "javascript": r"catch\b[^\n{]{0,80}\{(?:\s|//.*+|/\*.*?\*/)*+\}"
+        r"|finally \{[^}]{0,300}\breturn\b",
         "go": r"!= *nil *\{(?:\s|//.*+)*+(?:return nil\s*)?\}|_ *= *\w*[eE]rr\b",
     },
-    line_cue=r"suppress|except|pass|\.\.\.|continue|catch|[eE]rr|\}|//",
+    line_cue=r"suppress|except|pass|\.\.\.|continue|catch|[eE]rr|\}|//|return",
     in_imports=False,
 )

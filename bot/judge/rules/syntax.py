@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from ast_grep_py import Rule, SgNode
 
 _LAYOUT = re.compile(r"\\\r?\n|\s+|,(?=\s*[)\]}])|;\s*$")
-_TEST_BLOCK = re.compile(r"[xf]?(?:describe|context|suite|it|test|specify)\b")
+_TEST_BLOCK = re.compile(
+    r"[xf]?(?:describe|context|suite|it|test|specify)\b|(?:Describe|Context|It)$"
+)
 _MEMBER_FIELDS = {
     "attribute": ("object", "attribute"),
     "member_expression": ("object", "property"),
@@ -60,6 +62,14 @@ class Source:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @cached_property
+    def definitions(self) -> dict[str, list[SgNode]]:
+        """The file itself, its classes and its functions, by scope."""
+        found = {"": [self.root]}
+        for node in of_kind(self.root, *self.language.functions, *self.language.classes):
+            found.setdefault(self.scope(node), []).append(node)
+        return found
+
     def calls(self, callee: str, within: SgNode | None = None) -> Iterator[Call]:
         """Calls whose callee matches a regular expression, in Rust's dialect."""
         field = "name" if self.family == "shell" else "function"
@@ -80,7 +90,7 @@ class Source:
 
     def _name(self, node: SgNode) -> str:
         kind = node.kind()
-        if self.family == "javascript" and kind == "call_expression":
+        if kind == "call_expression":
             return _test_title(node)
         if kind not in self.language.functions and kind not in self.language.classes:
             return ""
@@ -102,7 +112,7 @@ def _test_title(node: SgNode) -> str:
     if not callee or not _TEST_BLOCK.match(callee.text()):
         return ""
     title = call_at(node).argument(0)
-    return title.text()[1:-1] if title and title.kind() in ("string", "template_string") else ""
+    return title.text()[1:-1] if title and "string" in title.kind() else ""
 
 
 def call_at(node: SgNode) -> Call:

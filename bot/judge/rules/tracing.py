@@ -97,6 +97,12 @@ class Tracer:
     def joined(self, nodes: Iterable[SgNode | None]) -> list[Piece]:
         return [piece for node in nodes for piece in self.pieces(node)]
 
+    def written(self, node: SgNode) -> SgNode:
+        """The literal that a variable holds, when it was set once and never changed."""
+        name = parts(node)[0] if node.kind() == "variadic_argument" else node
+        found = self._bindings.reaching(name.text(), name) if name.kind() == "identifier" else []
+        return (found[0].value or node) if len(found) == 1 and found[0].how == "set" else node
+
     def _take_apart(self, node: SgNode) -> list[Piece]:
         kind = node.kind()
         if kind == "heredoc_body":

@@ -28,6 +28,7 @@ _CLEANER = re.compile(
     r"|^(?:Identifier|Literal|isoformat|strftime|toISOString|toFixed|hexdigest|uuid4|getpid)$|^rand(?:om)?(?:[iI]nt|UUID)$"
     r"|^(?:mkdtemp|mkdtempSync|mktemp|mkstemp|tmpdir|cwd|getcwd)$"
 )
+_CLEANS_OTHER_TEXT = re.compile(r"(?i)html|^re\.escape|escape_?regex")
 _CLEANER_NAME = re.compile(r"shlex\.join$|Math\.|Date\.now$|(?:mysql|[sS]ql[sS]tring)\.format$")
 _HARMLESS_TYPE = re.compile(
     r"[\w, ]+?\??(?::\s*|\s+)(?:u?int\d*|float\d*|bool|boolean|number|UUID|Literal\[|['\"])"
@@ -37,6 +38,8 @@ GUARD_CUE = r"(?i)quote|escape|saniti|valid|allow|safe|match|test\(|includes| in
 """Lines that may escape or check a value."""
 _VALUE = "\0"
 _END_OF_OTHER_NAME = re.compile(r"(?<=[\w.])\0")
+# A pattern of a few forbidden characters lets all the others through.
+_DENY_LIST = re.compile(r"/\[(?!\^)[^\]\n]{1,6}\]/\w*\.test\(\0")
 _CHECK = re.compile(
     r"\0 not in .*:\s(?:.*\n){0,2}?\s*(?:raise|return|continue|abort|sys\.exit|\0 =)"
     r"|(?:if|assert) \0 in |\0\.is(?:digit|alnum|identifier|numeric|decimal)\("
@@ -72,6 +75,8 @@ def makes_harmless(call: Call) -> bool:
     doubles_quotes = call.method.lower().startswith("replace") and any(
         argument.text()[1:-1] in ("''", '""', "'\\\\''") for argument in call.arguments
     )
+    if _CLEANS_OTHER_TEXT.search(call.name):
+        return False
     return bool(doubles_quotes or _CLEANER.search(call.method) or _CLEANER_NAME.match(call.name))
 
 
@@ -91,5 +96,5 @@ def is_checked(source: Source, value: SgNode) -> bool:
     earlier = source.text[max(scope.range().start.index, position - 3000) : position]
     if code not in earlier:
         return False
-    marked = earlier.replace(code, _VALUE)
+    marked = _DENY_LIST.sub("", earlier.replace(code, _VALUE))
     return bool(_CHECK.search(_END_OF_OTHER_NAME.sub("", marked)))

@@ -11,7 +11,8 @@ from bot.judge.rules.tracing import Tracer
 _EVALUATORS = {
     "python": r"^(builtins\.)?(eval|exec)$",
     "javascript": (
-        r"^((window|global|globalThis)\.)?(eval|Function)$|^vm\.(runIn\w*Context|Script)$"
+        r"^((window|global|globalThis)\.)?(eval|(Async)?Function)$|^\(0, *eval\)$"
+        r"|^vm\.(Script|compileFunction)$|^(vm\.)?runIn(New|This)Context$|^vm\.runInContext$"
     ),
     "shell": r"^eval$",
 }
@@ -26,17 +27,35 @@ def find(source: Source) -> Iterator[Flag]:
     if _OWN_FILE.search(source.path):
         return
     tracer = Tracer(source)
+    yield from _indirect(source, tracer)
     for call in source.calls(_EVALUATORS[source.family]):
         if _is_redefined(call.name, source):
             continue
         code = call.arguments if source.family == "shell" else call.arguments[:1]
-        if call.method == "Function":
+        if call.method.endswith("Function") and not call.name.startswith("vm."):
             code = call.arguments[-1:]
         pieces = tracer.joined(code)
         if source.family == "shell" and _INDIRECTION.fullmatch(outline(pieces)):
             continue
         holes = [hole for hole in holes_in(pieces) if not _is_tool_output(hole)]
         yield from injection("unsafe-eval", source, call.node, holes)
+
+
+def _indirect(source: Source, tracer: Tracer) -> Iterator[Flag]:
+    """`eval` handed to something that calls it, and a script's input put into inline code."""
+    if source.family == "python" and not _is_redefined("eval", source):
+        for call in source.calls(r"(^|\.)(map|apply|add_argument)$"):
+            given = call.argument(0) if call.method != "add_argument" else call.keywords.get("type")
+            if given and given.text() == "eval":
+                yield from injection("unsafe-eval", source, call.node, [Hole(given)])
+    for call in (
+        source.calls(r"^(python[\d.]*|node|perl|ruby)$") if source.family == "shell" else ()
+    ):
+        if len(call.arguments) > 1 and call.arguments[0].text() in ("-c", "-e"):
+            holes = [
+                hole for hole in holes_in(tracer.pieces(call.arguments[1])) if hole.is_outside_text
+            ]
+            yield from injection("unsafe-eval", source, call.node, holes)
 
 
 def _is_redefined(name: str, source: Source) -> bool:
@@ -52,8 +71,8 @@ def _is_tool_output(hole: Hole) -> bool:
 RULE = Rule(
     find,
     {
-        "python": r"(?:(?<![\w.])|builtins\.)(?:eval|exec)\s*\(",
-        "javascript": r"\b(?:eval|Function|runIn\w*Context|vm\.Script)\s*\(",
-        "shell": r"\beval\s",
+        "python": r"(?:(?<![\w.])|builtins\.)(?:eval|exec)\s*\(|[(=]eval[,)]",
+        "javascript": r"(?:\beval\)?|(?:\b|Async|compile)Function|runIn\w*Context|vm\.Script)\s*\(",
+        "shell": r"\beval\s|(?:python[\d.]*|node|perl|ruby) -[ce] ",
     },
 )
