@@ -14,7 +14,7 @@ from benchmarks.rules.sets import HERE, arguments, table
 from bot.git.program import Git, GitError
 from bot.judge.change import Hit, load_change
 from bot.judge.questions import QUESTIONS
-from bot.judge.rules import read
+from bot.judge.rules.reading import read
 
 
 def ordinary_commits(git: Git, head: str, count: str) -> list[str]:

@@ -100,8 +100,10 @@ class Reader:
 
     def _run_rules(self, start: str, end: str) -> Examined:
         def run(spans: list[tuple[str, str]]) -> dict[tuple[str, str], object]:
+            from bot.judge.rules.reading import read  # A warm desk reads nothing.
+
             files, too_large = load_change(self._git, start, end)
-            hits, unread = rules.read(files)
+            hits, unread = read(files)
             return {spans[0]: (list(map(place_of, hits)), list(map(astuple, too_large + unread)))}
 
         places, unread = self._cache.through(f"rules {rules.VERSION}", [(start, end)], run)[

@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 
 from bot.judge.change import FileChange
-from bot.judge.rules import read
+from bot.judge.rules.reading import read
 
 
 def change(path, after, before="", generated=False):

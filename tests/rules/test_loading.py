@@ -4,7 +4,7 @@ import pytest
 
 from bot.git.program import Git
 from bot.judge import change
-from bot.judge.rules import read
+from bot.judge.rules.reading import read
 from tests.repos import numbered
 from tests.rules.test_reading import FLAW, SECRET
 

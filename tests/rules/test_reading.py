@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.judge.rules import read
+from bot.judge.rules.reading import read
 from tests.rules.changes import change, hits
 from tests.rules.test_injection import EVAL, SHELL, SQL
 from tests.rules.test_swallowed_errors import SWALLOWED
