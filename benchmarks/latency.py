@@ -40,13 +40,15 @@ async def measure(path, chat, folder):
         *(LANDDESK, "desk", "--config", team.config), stdout=asyncio.subprocess.DEVNULL
     )
     await warming.wait()
-    await team.start()
     cells = [path.name, chat.name]
-    for command in COMMANDS:
-        await answer_time(team, command)
-        times = [await answer_time(team, command) for _ in range(RUNS)]
-        cells.append(f"{statistics.median(times) * 1000:.0f}")
-    await team.stop()
+    try:
+        await team.start()
+        for command in COMMANDS:
+            await answer_time(team, command)
+            times = [await answer_time(team, command) for _ in range(RUNS)]
+            cells.append(f"{statistics.median(times) * 1000:.0f}")
+    finally:
+        await team.stop()
     await chat.stop()
     print("| " + " | ".join(cells) + " |", flush=True)
 

@@ -20,6 +20,8 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LANDDESK_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # With this set, every bot that a test starts would compile the whole project again.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     monkeypatch.setenv("LOGNAME", "ana")
 
 

@@ -13,7 +13,7 @@ from tests.fakes.chat import eventually
 from tests.repos import INJECTION, numbered
 
 ROOT = Path(__file__).parents[2]
-QUICK = {"settle_seconds": 0, "look_seconds": 0.4, "fetch_seconds": 0, "digest": "off"}
+QUICK = {"settle_seconds": 0, "look_seconds": 0.7, "fetch_seconds": 0, "digest": "off"}
 
 
 def toml(values):

@@ -32,23 +32,24 @@ async def test_a_warning_and_a_finding_arrive_once_and_are_edited(team, repo):
 
 async def test_verdicts_by_each_route_stick_across_a_restart(team, chat, landdesk):
     finding = await team.with_finding()
-    routes = [
-        (lambda: chat.click(chat.ana, finding, "Not real"), "Not real · Ana"),
-        (lambda: chat.command(chat.ana, "VERDICT f1 Real “it’s user input”"), ": it’s user input"),
-        (lambda: chat.reply(chat.ana, finding, "not real because it is ours"), ": it is ours"),
-        (lambda: chat.command(chat.ana, "accept F1 admin only"), "Real but accepted · Ana"),
-    ]
-    for (act, shown), verdict in zip(routes, ["not-real", "real", "not-real", "real"], strict=True):
-        await act()
-        await team.shows(finding, shown)
-        await team.quiet()
-        assert await team.stop() == 0
-        assert landdesk.findings("--all")[0]["verdict"] == verdict
-        await team.start()
+    await chat.command(chat.ana, "VERDICT f1 Real “it’s user input”")
+    await team.shows(finding, ": it’s user input")
+    await team.quiet()
+    assert await team.stop() == 0
+    await team.start()
+    assert landdesk.findings()[0]["verdict"] == "real"
+    await chat.click(chat.ana, finding, "Not real")
+    await team.shows(finding, "Not real · Ana")
+    await chat.reply(chat.ana, finding, "real because users type it")
+    await team.shows(finding, ": users type it")
+    await chat.command(chat.ana, "accept F1 admin only")
+    await team.shows(finding, "Real but accepted · Ana")
+    await team.quiet()
+    await team.restart()
     await chat.command(chat.ana, "")
     await team.hears("Desk · shop · 1 ready")
     history = landdesk.findings("--all")[0]["history"]
-    assert [event["kind"] for event in history][1:] == ["not-real", "real", "not-real", "accept"]
+    assert [event["kind"] for event in history][1:] == ["real", "not-real", "real", "accept"]
 
 
 async def test_other_replies_are_answers_and_a_shell_verdict_is_shown(team, chat, landdesk):

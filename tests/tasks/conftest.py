@@ -18,8 +18,10 @@ class Office:
         keep = f'printf "%s\\n\\f" "$prompt" >> {self.folder}/prompts\n'
         projects = {"shop": {"repo": str(self.repo.path)} | settings} | (others or {})
         config = {"sandbox": "off", "agents": {"sh": scripted(keep + script)}, "projects": projects}
+        config |= top or {}
+        config["agents"] = config["agents"] | {"idle": scripted("true")}
         (self.folder / "state").mkdir(exist_ok=True)
-        (self.folder / "state/config.toml").write_text(toml(config | (top or {})))
+        (self.folder / "state/config.toml").write_text(toml(config))
 
     def start(self, *words):
         return self.landdesk.json("start", *words, "--wait")
@@ -27,7 +29,7 @@ class Office:
     def carry_on(self):
         """Runs whatever is queued, as a bot would, by waiting for one more task behind it."""
         names = ",".join(task["task"] for task in self.landdesk.json("queue")["tasks"])
-        self.start("nothing more", "--after", names, "--project", "shop")
+        self.start("nothing more", "--after", names, "--project", "shop", "--agent", "idle")
 
     def task(self, name):
         return self.landdesk.json("log", name)

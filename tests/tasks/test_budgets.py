@@ -49,7 +49,7 @@ def test_a_dollar_limit_warns_stops_once_and_can_be_extended(
         warning, stop = (event.text for event in history if event.kind == "call")
         assert "It stops at the limit" in warning
         assert stop.startswith("Stopped with")
-        model.script(Say("Done."), Say("Nothing."))
+        model.script(Say("Done."))
         landdesk.text("extend", "spend", "$1")
         office.carry_on()
         assert office.task("spend")["state"] == "done"
