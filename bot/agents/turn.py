@@ -36,6 +36,13 @@ class Doing:
 
 
 @dataclass(frozen=True)
+class Stumbled:
+    """A tool call failed. The same call is always worded the same, as in its Doing."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Said:
     text: str
 
@@ -59,7 +66,7 @@ class Spent:
     billing: Billing
 
 
-Report = Remember | Doing | Said | Wrote | Spent
+Report = Remember | Doing | Stumbled | Said | Wrote | Spent
 Reporter = Callable[[Report], Awaitable[None]]
 
 

@@ -69,6 +69,56 @@ class CheckSettings(_Table):
 
 
 @dataclass(frozen=True)
+class ForgeSettings(_Table):
+    """Needed only for a forge that is not at a well-known address."""
+
+    kind: Literal["", "github", "gitlab", "gitea", "forgejo", "none"] = ""
+    url: str = ""
+    """Its web address, without the repository's path. By default, taken from the remote."""
+    token_env: str = ""
+
+
+@dataclass(frozen=True)
+class WatchSettings(_Table):
+    schedule: str = ""
+    agent: str = ""
+
+
+@dataclass(frozen=True)
+class SentrySettings(WatchSettings):
+    organization: str = ""
+    project: str = ""
+    url: str = "https://sentry.io"
+    token_env: str = "SENTRY_AUTH_TOKEN"
+
+
+@dataclass(frozen=True)
+class DependenciesSettings(WatchSettings):
+    level: Literal["patch", "minor"] = "patch"
+
+
+@dataclass(frozen=True)
+class VulnerabilitiesSettings(WatchSettings):
+    url: str = "https://api.osv.dev"
+
+
+@dataclass(frozen=True)
+class CirclesSettings(WatchSettings):
+    repeats: int = 5
+    silent_minutes: float = 15
+
+
+@dataclass(frozen=True)
+class Watches(_Table):
+    ci: WatchSettings = WatchSettings()
+    sentry: SentrySettings = SentrySettings()
+    dependencies: DependenciesSettings = DependenciesSettings()
+    vulnerabilities: VulnerabilitiesSettings = VulnerabilitiesSettings()
+    reviews: WatchSettings = WatchSettings()
+    circles: CirclesSettings = CirclesSettings()
+
+
+@dataclass(frozen=True)
 class Project(Inherited):
     repo: str
     name: str = ""
@@ -80,6 +130,9 @@ class Project(Inherited):
     copy: tuple[str, ...] = ()
     setup: str = ""
     daily_dollars: float | None = None
+    forge: ForgeSettings = ForgeSettings()
+    auto_publish: bool = False
+    watches: Watches = Watches()
     public: bool = False
     slack_channel: str = ""
     slack_members_channel: str = ""

@@ -6,13 +6,13 @@ from asyncio import to_thread
 from dataclasses import replace
 
 from bot.agents import harnesses
-from bot.agents.turn import Doing, Ending, Remember, Report, Said, Spent, Turn, Wrote
+from bot.agents.turn import Doing, Ending, Remember, Report, Said, Spent, Stumbled, Turn, Wrote
 from bot.crew.site import Site
 from bot.errors import LanddeskError
 from bot.runner.workspace import Workspace
 from bot.secrets import mask
 from bot.tasks import budgets, prompts, spend
-from bot.tasks.store import CALL
+from bot.tasks.store import CALL, STUMBLED
 from bot.tasks.task import Task
 from bot.wording import clipped
 
@@ -78,6 +78,8 @@ class Shift:
             case Doing(text):
                 self._tasks.set(id, doing=clipped(" ".join(mask(text[:2000]).split()), 120))
                 self._tasks.log(id, "did", text[:2000])
+            case Stumbled(text):
+                self._tasks.log(id, STUMBLED, text[:2000])
             case Said(text):
                 self._tasks.log(id, "said", text[-_MOST_SAID:])
             case Wrote(path):

@@ -18,6 +18,8 @@ from bot.tasks.task import BRANCH_PREFIX, Asker, State, Task
 
 NOTICE, CALL = "notice", "call"
 """Kinds of event that go to a task's thread. A call also mentions whoever asked."""
+STUMBLED = "call failed"
+"""A kind of entry in a task's log."""
 
 _COLUMNS = ("id", "name", "project", "state", "effort", "changed_at")
 _FILLER = frozenset(("a", "an", "the", "in", "on", "of", "to", "for", "and", "please"))

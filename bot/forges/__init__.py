@@ -1,0 +1,1 @@
+"""GitHub, GitLab and Gitea: pull requests, reviews and CI."""

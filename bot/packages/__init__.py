@@ -1,0 +1,1 @@
+"""The package versions that a project locks, and the advisories against them."""

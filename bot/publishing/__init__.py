@@ -1,0 +1,1 @@
+"""Pushes a task's branch and proposes it on the forge."""

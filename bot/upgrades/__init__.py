@@ -1,0 +1,1 @@
+"""Newer releases of a project's dependencies, and bumping to them."""

@@ -1,0 +1,1 @@
+"""Schedules that look before they act."""
