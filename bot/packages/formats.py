@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.packages import go_mod, json_locks, requirements, toml_locks, yaml_locks
 from bot.packages.package import Ecosystem
-from bot.packages.reading import Locked, Refused
+from bot.packages.reading import Locked, Refused, normalised
 from bot.secrets import mask
 from bot.wording import clipped
 
@@ -37,7 +37,6 @@ _REQUIREMENT_NAME = re.compile(r"(?:^|[-_.])(?:requirements?|constraints|reqs)(?
 _REQUIREMENT_FOLDERS = {"requirements", "requirements.d", "constraints", "reqs"}
 _PROSE = re.compile(r"readme|licen[cs]e|notice|cmakelists", re.I)
 _USER = re.compile(r"(?<=://)[^/]*@")
-_SEPARATORS = re.compile(r"[-_.]+")
 
 
 class Reading(NamedTuple):
@@ -87,8 +86,7 @@ def _parse(kind: str, text: str) -> Reading:
     for name, version, source in reader(text):
         if not (name.strip() and version.strip()):
             raise Refused("a package in it has no name or no version")
-        if ecosystem == "PyPI":
-            name = _SEPARATORS.sub("-", name).lower()
+        name = normalised(ecosystem, name)
         if not sources.get((name, version)):
             sources[name, version] = _without_login(source)
     locked = sorted((name, version, source) for (name, version), source in sources.items())

@@ -1,6 +1,7 @@
 """What the readers of the several formats share."""
 
 import json
+import re
 from typing import Any
 
 Locked = tuple[str, str, str]
@@ -23,6 +24,10 @@ def parse_json(text: str) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise Refused(f"it is not JSON at line {error.lineno}") from None
+
+
+def normalised(ecosystem: str, name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower() if ecosystem == "PyPI" else name
 
 
 def split_npm(descriptor: str) -> tuple[str, str]:
