@@ -1,6 +1,6 @@
 """What an ACP agent's updates say it did and spent."""
 
-from bot.agents.events import Json, amount, count
+from bot.agents.events import Json, amount, count, stumbled
 from bot.agents.job import Job
 from bot.agents.meter import UNKNOWN_MODEL, Cost, Meter
 from bot.agents.prices import Tokens
@@ -81,20 +81,30 @@ class Updates:
         call = self._calls.setdefault(name, {})
         call.update({key: value for key, value in update.items() if value})
         kind, paths = str(call.get("kind")), _paths(call)
-        if call.get("status") in ("completed", "failed"):
-            del self._calls[name]
-            for path in paths if kind in _CHANGES and call["status"] == "completed" else ():
-                await self._job.report(Wrote(path))
-            return
         doing = str(call.get("title", ""))
         match kind, paths, call.get("rawInput"):
             case "execute", _, {"command": str(command)}:
                 doing = f"Running {command}"
             case "edit" | "read", [path, *_], _:
                 doing = f"{kind.title()}ing {self._job.relative(path) or path}"
-        if doing != self._doing:
+        if call.get("status") in ("completed", "failed"):
+            del self._calls[name]
+            if _failed(call):
+                await self._job.report(stumbled(doing or "Using a tool", call.get("rawInput")))
+            elif kind in _CHANGES:
+                for path in paths:
+                    await self._job.report(Wrote(path))
+        elif doing != self._doing:
             self._doing = doing
             await self._job.report(Doing(doing))
+
+
+def _failed(call: Json) -> bool:
+    match call:
+        # To OpenCode, a command that ran has completed, whatever its exit status.
+        case {"rawOutput": {"metadata": {"exit": status}}} if status != 0:
+            return True
+    return bool(call["status"] == "failed")
 
 
 def _paths(call: Json) -> list[str]:

@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from bot.agents import home, process
 from bot.agents.codex_rollouts import Rollouts
-from bot.agents.events import failure, parse
+from bot.agents.events import Json, failure, parse, stumbled
 from bot.agents.job import Job, LostSession
 from bot.agents.lending import lent
 from bot.agents.logins import CodexLogin
 from bot.agents.meter import Meter
 from bot.agents.programs import Program
 from bot.agents.providers import CHATGPT, OPENAI
-from bot.agents.turn import Billing, Doing, Ending, Said, Wrote
+from bot.agents.turn import Billing, Doing, Ending, Said, Stumbled, Wrote
 
 KEY = "CODEX_API_KEY"
 BASE_URL = "OPENAI_BASE_URL"
@@ -102,6 +102,8 @@ class _Events:
                 for path in (str(one.get("path", "")) for one in files if isinstance(one, dict)):
                     await self._job.report(Doing(f"Editing {self._job.relative(path) or path}"))
                     await self._job.report(Wrote(path))
+            case {"type": "item.completed", "item": {"status": "failed"} as item}:
+                await self._job.report(self._stumble(item))
             case {"type": "error", "message": str(message)}:
                 await self._job.report(Doing(message))
             case {"type": "turn.failed", "error": {"message": str(message)}}:
@@ -109,6 +111,14 @@ class _Events:
             case {"type": "turn.completed", **rest}:
                 self._completed = True
                 self._rollouts.closing_usage = rest.get("usage")
+
+    def _stumble(self, item: Json) -> Stumbled:
+        match item:
+            case {"command": str(command)}:
+                return Stumbled(f"Running {_unwrapped(command)}")
+            case {"changes": [{"path": str(path)}, *_] as changes}:
+                return stumbled(f"Editing {self._job.relative(path) or path}", changes)
+        return stumbled(f"Using {item.get('tool') or item.get('type')}", item.get("arguments"))
 
     def ending(self) -> Ending | None:
         if self._completed:

@@ -1,10 +1,10 @@
 """Follows a conversation in the Messages API's shapes, as Claude Code and the built-in agent do."""
 
-from bot.agents.events import using
+from bot.agents.events import stumbled, using
 from bot.agents.job import Job
 from bot.agents.meter import Meter
 from bot.agents.prices import Tokens
-from bot.agents.turn import Said, Wrote
+from bot.agents.turn import Said, Stumbled, Wrote
 
 _WRITERS = {"write", "edit", "multiedit", "notebookedit"}
 
@@ -12,7 +12,8 @@ _WRITERS = {"write", "edit", "multiedit", "notebookedit"}
 class Conversation:
     def __init__(self, job: Job, meter: Meter) -> None:
         self._job, self._meter = job, meter
-        self._writing: dict[str, str] = {}
+        self._calls: dict[str, tuple[Stumbled, str]] = {}
+        """For each open call: what to report if it fails, and the path it writes if not."""
 
     async def message(self, message: object, aloud: bool = True) -> None:
         match message:
@@ -29,9 +30,13 @@ class Conversation:
                 await self._job.report(Said(text))
             case {"type": "tool_use", "id": str(call), "name": str(tool), "input": dict(given)}:
                 path = str(given.get("file_path") or given.get("notebook_path") or "")
-                if tool.lower() in _WRITERS:
-                    self._writing[call] = path
-                await self._job.report(using(tool, given, self._job.relative(path) or path))
-            case {"type": "tool_result", "tool_use_id": str(call), **result}:
-                if call in self._writing and not result.get("is_error"):
-                    await self._job.report(Wrote(self._writing.pop(call)))
+                doing = using(tool, given, self._job.relative(path) or path)
+                writes = path if tool.lower() in _WRITERS else ""
+                self._calls[call] = stumbled(doing.text, given), writes
+                await self._job.report(doing)
+            case {"type": "tool_result", "tool_use_id": str(call), **result} if call in self._calls:
+                stumble, writes = self._calls.pop(call)
+                if result.get("is_error"):
+                    await self._job.report(stumble)
+                elif writes:
+                    await self._job.report(Wrote(writes))

@@ -2,9 +2,10 @@
 
 import json
 import re
+import zlib
 from typing import Any
 
-from bot.agents.turn import Doing, Ending
+from bot.agents.turn import Doing, Ending, Stumbled
 from bot.wording import clipped
 
 Json = dict[str, Any]
@@ -52,3 +53,13 @@ def using(tool: str, given: object, path: str = "") -> Doing:
     if path and tool.lower() in _VERBS:
         return Doing(f"{_VERBS[tool.lower()]} {path}")
     return Doing(f"Using {tool}")
+
+
+def stumbled(doing: str, given: object) -> Stumbled:
+    """A command is its own name. What comes with it, such as a description, varies at whim."""
+    is_command = isinstance(given, dict) and doing == f"Running {given.get('command')}"
+    return Stumbled(doing if is_command or not given else doing + fingerprint(given))
+
+
+def fingerprint(value: object) -> str:
+    return f" [{zlib.crc32(json.dumps(value, sort_keys=True).encode()) >> 8:06x}]"

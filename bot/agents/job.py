@@ -7,7 +7,8 @@ from os.path import normpath
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bot.agents.turn import Doing, Remember, Report, Reporter, Said, Spent, Turn, Wrote
+from bot.agents.events import fingerprint
+from bot.agents.turn import Doing, Remember, Report, Reporter, Said, Spent, Stumbled, Turn, Wrote
 from bot.config.settings import Agent
 from bot.runner.room import Room
 from bot.runner.runner import Runner
@@ -53,6 +54,11 @@ class Job:
                 return
             case Doing(text):
                 report = Doing(clipped(" ".join(self.masked(text).split()), LONGEST_DOING))
+            case Stumbled(text):
+                line = " ".join(self.masked(text).split())
+                # Long commands often differ only near the end.
+                mark = fingerprint(line) if len(line) > LONGEST_DOING else ""
+                report = Stumbled(clipped(line, LONGEST_DOING - len(mark)) + mark)
             case Said(text):
                 report = Said(self.masked(text).strip())
             case Wrote(path):

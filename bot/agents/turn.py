@@ -37,7 +37,10 @@ class Doing:
 
 @dataclass(frozen=True)
 class Stumbled:
-    """A tool call failed. The same call is always worded the same, as in its Doing."""
+    """A tool call failed. The same call is always worded the same, as in its Doing.
+
+    Where those words leave out an argument, a fingerprint follows: "Editing cart.py [3fa2c1]".
+    """
 
     text: str
 

@@ -75,7 +75,7 @@ class Sentry:
 
     def _search(self, query: str) -> list[Issue]:
         params = {"project": self._project, "query": f"is:unresolved {query}", "sort": "new"}
-        found = {}
+        found: dict[str, Issue] = {}
         for page in self._web.pages(self._issues, params | {"limit": "100"}):
             if not isinstance(entries := page.json(), list):
                 raise WebError("cannot tell", "Sentry did not answer with a list of issues.")

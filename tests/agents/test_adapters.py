@@ -10,7 +10,7 @@ import pytest
 
 from bot.agents import home
 from bot.agents.harnesses import check, metering, resumes
-from bot.agents.turn import Doing, Said, Spent, Wrote
+from bot.agents.turn import Doing, Said, Spent, Stumbled, Wrote
 from bot.config.settings import Agent
 from bot.errors import BadInput
 from bot.runner.runner import LONGEST_LINE
@@ -131,6 +131,7 @@ async def test_any_acp_agent_is_allowed_to_work_and_metered_late(bench):
     assert second.of(Said) == [Said("allow Two.")]
     assert second.of(Wrote) == [Wrote("a.py")]
     assert Doing("Editing a.py") in second.reports
+    assert second.of(Stumbled) == [Stumbled("Editing b.py")]
     assert bench.totals == (200, 20, 0.5)
     assert {(spent.model, spent.billing) for spent in bench.spent} == {("second", "unknown")}
     assert metering(bench.agent) == "late"

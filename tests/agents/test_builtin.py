@@ -2,7 +2,7 @@ import asyncio
 import sys
 
 from bot.agents.builtin.history import CUT_SHORT
-from bot.agents.turn import Wrote
+from bot.agents.turn import Stumbled, Wrote
 from tests.agents.conftest import until
 from tests.agents.installed import KEY, needs_agents
 from tests.fakes.model import Run, Say, Write
@@ -13,12 +13,16 @@ async def test_its_shell_has_neither_the_key_nor_the_virtualenv(bench, model, mo
     # The project's own `bot` package must not be taken for Landdesk's.
     (bench.room.folder / "bot").mkdir()
     (bench.room.folder / "bot/__init__.py").write_text("raise SystemExit(9)")
-    steps = [Run("env"), Write("../outside", "x"), Write("inside", "x"), Say("Done.")]
+    steps = [Run("env"), *(Write("../outside", text) for text in "xxy"), Write("inside", "x")]
+    steps += [Run(f"false {'long ' * 50}{end}") for end in "xxy"]
 
-    taken = await bench.use("builtin").turn(*steps)
+    taken = await bench.use("builtin").turn(*steps, Say("Done."))
 
     assert taken.ending.kind == "finished"
     assert taken.of(Wrote) == [Wrote("inside")]
+    stumbles = [stumble.text for stumble in taken.of(Stumbled)]
+    assert [stumbles.index(text) for text in stumbles] == [0, 0, 2, 3, 3, 5]
+    assert stumbles[0].startswith("Writing ../outside [") and len(stumbles[-1]) == 200
     shown = model.requests[1].text
     assert "PATH=" in shown and KEY not in shown and "PYTHONPATH" not in shown
     assert sys.prefix == sys.base_prefix or sys.prefix not in shown

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from bot.agents.harnesses import metering, resumes
-from bot.agents.turn import Doing, Said, Wrote
+from bot.agents.turn import Doing, Said, Stumbled, Wrote
 from tests.agents.conftest import until
 from tests.agents.installed import KEY, KEY_ENV, MODELS, needs_agents
 from tests.fakes.model import Fail, Hang, Refuse, Run, Say, Write
@@ -18,6 +18,7 @@ from tests.fakes.model_script import INPUT_TOKENS, OUTPUT_TOKENS
 # 6,000 fresh, 4,000 cached and 500 output tokens, at each model's list price.
 REQUEST_DOLLARS = {"claude-code": 0.0348, "codex": 0.0696, "opencode": 0.0267, "builtin": 0.0174}
 COMMIT = "git add -A && git -c user.name=A -c user.email=a@example.com commit -qm Round"
+FAILING = [Run("ls none"), Run("ls none"), Run(f"ls {KEY}"), Write("README/x", "x\n")]
 
 
 pytestmark = pytest.mark.timeout(300)
@@ -50,6 +51,7 @@ async def test_it_edits_commits_and_reports(any_agent, model, repo):
     guidance = "Start “here”. 🙂\n" + 'Use "tabs" \\ never spaces.\n' * 5000 + "End here."
     taken = await any_agent.turn(
         Write("round.py", "x = 1\n"),
+        *([] if any_agent.name == "command" else FAILING),
         Run(COMMIT),
         Say(f"Rounded, with {KEY}."),
         prompt="/help with --the rounding",
@@ -69,7 +71,10 @@ async def test_it_edits_commits_and_reports(any_agent, model, repo):
         return
     assert taken.of(Wrote) == [Wrote("round.py")]
     assert Doing(f"Running {COMMIT}") in taken.reports
-    assert any_agent.totals == cost_of(any_agent, 3)
+    first, again, other, write = (stumble.text for stumble in taken.of(Stumbled))
+    assert (first, again, other) == ("Running ls none", "Running ls none", "Running ls [masked]")
+    assert write.partition(" [")[0] in ("Writing README/x", "Editing README/x")
+    assert any_agent.totals == cost_of(any_agent, 3 + len(FAILING))
     assert {(s.model, s.billing) for s in any_agent.spent} == {(MODELS[any_agent.name], "billed")}
 
 
