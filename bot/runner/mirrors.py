@@ -36,7 +36,7 @@ def variables() -> dict[str, str]:
     found = {}
     for name, value in (*_pip(), *_npm(), *_uv(), *_go(), *os.environ.items()):
         wanted = any(kind.fullmatch(name) for kind in (_PROXIES, _MIRRORS, _FILES))
-        if wanted and (harmless := _without_login(value)):
+        if wanted and (harmless := without_login(value)):
             found[name.lower() if name.startswith("NPM_") else name] = harmless
     return found
 
@@ -58,12 +58,12 @@ def home_files() -> dict[str, str]:
         f"source.{json.dumps(name)}.{key} = {json.dumps(harmless)}\n"
         for name, source in _toml(cargo / "config.toml").get("source", {}).items()
         for key in ("registry", "replace-with")
-        if (harmless := _without_login(source.get(key, "")))
+        if (harmless := without_login(source.get(key, "")))
     ]
     return {".cargo/config.toml": "".join(lines)} if lines else {}
 
 
-def _without_login(value: str) -> str:
+def without_login(value: str) -> str:
     """Empty when a token remains, as in a URL's path."""
     bare = _LOGIN.sub("", value)
     return bare if mask(bare) == bare else ""
