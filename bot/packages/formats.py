@@ -36,7 +36,7 @@ _NOT_READ = {
 _REQUIREMENT_NAME = re.compile(r"(?:^|[-_.])(?:requirements?|constraints|reqs)(?![a-z])", re.I)
 _REQUIREMENT_FOLDERS = {"requirements", "requirements.d", "constraints", "reqs"}
 _PROSE = re.compile(r"readme|licen[cs]e|notice|cmakelists", re.I)
-_USER = re.compile(r"(?<=://)[^/]*@")
+_LOGIN = re.compile(r"(?<=://)[^/]*@")
 
 
 class Reading(NamedTuple):
@@ -77,24 +77,20 @@ def parse(kind: str, content: bytes) -> Reading:
         problem = f"it lacks {error} where a {kind} has one"
     except (AttributeError, IndexError, TypeError, ValueError):
         problem = f"it is not laid out as a {kind} is"
-    return Reading([], [], clipped(mask(problem[:1000]), 200))
+    return Reading([], [], clipped(mask(problem), 200) if content.strip() else "it is empty")
 
 
 def _parse(kind: str, text: str) -> Reading:
     ecosystem, reader = READERS[kind]
     sources: dict[tuple[str, str], str] = {}
     for name, version, source in reader(text):
-        if not (name.strip() and version.strip()):
-            raise Refused("a package in it has no name or no version")
+        if not (name and version and (name + version).isprintable()):
+            raise Refused("a package in it has no proper name or version")
         name = normalised(ecosystem, name)
         if not sources.get((name, version)):
-            sources[name, version] = _without_login(source)
+            sources[name, version] = _LOGIN.sub("", source)
     locked = sorted((name, version, source) for (name, version), source in sources.items())
     return Reading(locked, requirements.includes(text) if kind == REQUIREMENTS else [])
-
-
-def _without_login(source: str) -> str:
-    return _USER.sub("", source) if source.count("@") else source
 
 
 def _text(content: bytes) -> str:

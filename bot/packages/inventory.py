@@ -14,7 +14,7 @@ from bot.packages.formats import READERS, REQUIREMENTS, Reading, kind_of, parse
 from bot.packages.package import Inventory, Package, Unreadable
 
 LARGEST_FILE = 32 * 2**20
-_CACHED_AS = "lockfile 1"
+_CACHED_AS = "lockfile 2"
 """Count up whenever a reader's answers change."""
 
 _TOO_LARGE = Reading([], [], f"it is larger than the limit of {LARGEST_FILE >> 20} MiB")

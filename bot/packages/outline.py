@@ -7,7 +7,6 @@ Aliases are refused, so nothing can expand.
 import re
 
 from bot.packages.reading import Refused
-from bot.wording import clipped
 
 _COMMENT = re.compile(r"\n *+#.*")
 _LONG_KEY = re.compile(r"\n( *+)\? (.*)\n *+: ")
@@ -40,5 +39,5 @@ def scalar(text: str) -> str:
 
 
 def _unexpected(text: str) -> Refused:
-    line = clipped(text.strip().partition("\n")[0], 200)
+    line = text.strip().partition("\n")[0][:2000]
     return Refused(f"its package manager would not write “{line}”")

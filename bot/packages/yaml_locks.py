@@ -14,7 +14,7 @@ _CLASSIC_FIELD = re.compile(r'\n ++"?(version|resolved)"?:? ++(.*)')
 
 def pnpm(text: str) -> Iterator[Locked]:
     # A first document may lock pnpm itself and its plugins.
-    for part in re.split(r"\n---(?=\n)", text.removeprefix("---")):
+    for part in re.split(r"\n---(?=\n)", text.strip("-\n")):
         lock = document(part)
         major = supported(scalar(lock["lockfileVersion"]), "5", "6", "7", "9")
         for key, block in table(lock.get("packages", "")).items():
