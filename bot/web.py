@@ -3,10 +3,11 @@
 import math
 import threading
 import time
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from json import loads
 from typing import TYPE_CHECKING, Any, Literal
@@ -23,9 +24,11 @@ if TYPE_CHECKING:
 Cause = Literal["unreachable", "no credential", "unknown commit", "cannot tell"]
 
 REQUEST_SECONDS = 20
+"""The longest silence. A whole answer may take six times that."""
 LARGEST_ANSWER = 64 * 2**20
 MOST_PAGES = 200
 _MOST_REMEMBERED_BYTES = 16 * 2**20
+_HEADER_BYTES = 2000
 _LONGEST_PAUSE = 3600
 
 _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
@@ -54,7 +57,7 @@ class Reply:
 
 @contextmanager
 def within(seconds: float) -> Iterator[None]:
-    """No request outlasts this. A worker thread needs a copy of the context."""
+    """After this no request starts or reads on. A worker thread needs a copy of the context."""
     token = _deadline.set(min(_deadline.get(), time.monotonic() + seconds))
     try:
         yield
@@ -68,14 +71,21 @@ def understood(service: str) -> Iterator[None]:
     try:
         yield
     except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
-        raise WebError("cannot tell", f"{service} gave an unexpected answer: {error!r}.") from error
+        why = clipped(mask(repr(error)[:5000]), 300)
+        raise WebError("cannot tell", f"{service} gave an unexpected answer: {why}.") from error
 
 
 @cache
 def _client() -> "httpx.Client":
+    from http.cookiejar import CookieJar, DefaultCookiePolicy
+
     import httpx  # No view needs it.
 
-    return httpx.Client(follow_redirects=True, headers={"User-Agent": "landdesk"})
+    # A session's cookie would speak for one token in another's requests.
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=()))
+    return httpx.Client(
+        follow_redirects=True, headers={"User-Agent": "landdesk"}, cookies=no_cookies
+    )
 
 
 class Web:
@@ -86,6 +96,8 @@ class Web:
         self.base, self._journal, self._authorization = base.rstrip("/"), journal, authorization
         self.host = urlsplit(base).netloc.rpartition("@")[2]
         self._remembered: dict[str, Reply] = {}
+        """With bodies compressed, least recently used first."""
+        self._held = 0
         self._remembering = threading.Lock()
 
     def get(
@@ -99,11 +111,16 @@ class Web:
         key = repr((path, params, headers))
         known = self._remembered.get(key)
         unless = {"If-None-Match": known.headers["etag"]} if known else {}
-        status, reply = self._ask("GET", path, {**(headers or {}), **unless}, tail, params=params)
+        status, reply = self._ask(
+            "GET", path, {**(headers or {}), **unless}, tail, params=params or None
+        )
         if status == 304 and known:
-            return known
+            self._remember(key, known)
+            return Reply(
+                zlib.decompress(known.body), known.headers, reply.next_page or known.next_page
+            )
         if "etag" in reply.headers and not tail:
-            self._remember(key, reply)
+            self._remember(key, replace(reply, body=zlib.compress(reply.body)))
         return reply
 
     def pages(
@@ -138,9 +155,12 @@ class Web:
         import httpx
 
         self._obey_pause()
+        if not (self._authorization.isascii() and self._authorization.isprintable()):
+            text = f"The token for {self.host} has a character that no token has. Copy it again."
+            raise WebError("no credential", text)
         if self._authorization:
             headers = {**headers, "Authorization": self._authorization}
-        body, deadline = bytearray(), _deadline.get()
+        body, deadline = bytearray(), min(_deadline.get(), time.monotonic() + 6 * REQUEST_SECONDS)
         try:
             timeout = min(REQUEST_SECONDS, self._left(deadline))
             with _client().stream(
@@ -154,13 +174,18 @@ class Web:
                     if len(body) > LARGEST_ANSWER:
                         limit = f"{LARGEST_ANSWER >> 20} MiB"
                         raise WebError("cannot tell", f"{self.host} answered with over {limit}.")
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            why = self._harmless(str(error) or type(error).__name__)
+        # The last three come of a bad address, certificate file or proxy setting.
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError, OSError, ImportError) as error:
+            why = self.harmless(str(error) or type(error).__name__)
             raise WebError("unreachable", f"{self.host} did not answer: {why}.") from None
         reply = Reply(bytes(body), response.headers, response.links.get("next", {}))
         self._note_limit(response.status_code, reply)
-        if response.status_code >= 400:
+        is_unchanged = response.status_code == 304 and "If-None-Match" in headers
+        if response.status_code >= 300 and not is_unchanged:
             raise self._refusal(response.status_code, reply)
+        if response.request.method != method:
+            text = f"{self.host} redirected the request, so nothing was sent. Check the address."
+            raise WebError("cannot tell", text)
         return response.status_code, reply
 
     def _left(self, deadline: float) -> float:
@@ -184,6 +209,8 @@ class Web:
         if not (refused or spent):
             return
         now, reset = time.time(), number("ratelimit-reset") if spent else None
+        if reset and reset < 10**9:  # Some count seconds from now, not from 1970.
+            reset += now
         until = now + after if after is not None else reset or now + 60
         self._journal.set_mark(f"rate limit {self.host}", min(until, now + _LONGEST_PAUSE))
         if refused:
@@ -196,20 +223,25 @@ class Web:
             words = [said[key] for key in ("message", "detail", "error", "errors") if said.get(key)]
         except (WebError, AttributeError):
             words = []
-        why = self._harmless(" ".join(map(str, words)))
+        why = self.harmless(" ".join(map(str, words)))
         cause: Cause = "unreachable" if status >= 500 else "cannot tell"
         text = f"{self.host} answered {status}" + (f": {why}." if why else ".")
         return WebError("no credential" if status in (401, 403) else cause, text, status)
 
-    def _harmless(self, text: str) -> str:
+    def harmless(self, text: str) -> str:
+        """The service's words as part of a sentence, with no credential in them."""
         if token := self._authorization.partition(" ")[2]:
             text = text.replace(token, MASK)
         return clipped(" ".join(mask(text[:5000]).split()), 300).rstrip(".")
 
     def _remember(self, key: str, reply: Reply) -> None:
         with self._remembering:
-            self._remembered.pop(key, None)
+            self._forget(key)
             self._remembered[key] = reply
-            held = sum(len(kept.body) + 1000 for kept in self._remembered.values())
-            while held > _MOST_REMEMBERED_BYTES:
-                held -= len(self._remembered.pop(next(iter(self._remembered))).body) + 1000
+            self._held += len(reply.body) + _HEADER_BYTES
+            while self._held > _MOST_REMEMBERED_BYTES:
+                self._forget(next(iter(self._remembered)))
+
+    def _forget(self, key: str) -> None:
+        if reply := self._remembered.pop(key, None):
+            self._held -= len(reply.body) + _HEADER_BYTES

@@ -22,6 +22,7 @@ class Checks:
         number = next(self._forge.ids)
         self.workflows.append(
             {"id": number, "name": f"Workflow {workflow}", "head_sha": commit, "event": event}
+            | {"path": ".github/workflows/ci.yml"}
             | {"workflow_id": workflow, "check_suite_id": number + 1, **_state(state)}
             | {"html_url": f"{self._forge.url}/ana/shop/actions/runs/{number}"}
         )
