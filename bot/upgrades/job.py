@@ -39,6 +39,14 @@ class Job:
     async def run(self, *argv: str, env: Mapping[str, str] | None = None) -> str:
         return await self.shop.run(beside(self.lock, "."), *argv, env=env)
 
+    async def pin_then_relax(
+        self, sign: str, *argv: str, env: Mapping[str, str] | None = None
+    ) -> None:
+        """The command locks an exact pin, and keeps that version when the range returns."""
+        for allowed in (lambda move: sign + move.wanted.text, Move.range):
+            await self.edit(allowed)
+            await self.run(*argv, env=env)
+
     async def edit(self, allowed: Callable[[Move], str] = Move.range) -> None:
         """Gives each mention that range. A later edit replaces an earlier one."""
         edited: dict[str, bytes] = {}
@@ -46,7 +54,7 @@ class Job:
             mention = move.need.mention
             path = mention.manifest
             if path not in self._unedited and allowed(move) != mention.allowed:
-                self._unedited[path] = await self.shop.read(path)
+                self._unedited[path] = self.shop.written.get(path) or self.tree.content(path)
             if path in self._unedited:
                 edited[path] = mention.rewritten(
                     edited.get(path, self._unedited[path]), allowed(move)

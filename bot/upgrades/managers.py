@@ -1,7 +1,4 @@
-"""How each package manager is brought to exactly one version, with install scripts off.
-
-Those with no option for it lock a temporary pin first, and keep that when the range returns.
-"""
+"""How each package manager is brought to exactly one version, with install scripts off."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -41,9 +38,7 @@ async def _uv(job: Job) -> None:
 
 async def _poetry(job: Job) -> None:
     keeping = ["--no-update"] * ("--no-update" in await job.run("poetry", "lock", "--help"))
-    for allowed in (lambda move: f"=={move.wanted.text}", Move.range):
-        await job.edit(allowed)
-        await job.run("poetry", "lock", "--no-interaction", *keeping)
+    await job.pin_then_relax("==", "poetry", "lock", "--no-interaction", *keeping)
 
 
 async def _requirements(job: Job) -> None:
@@ -82,18 +77,14 @@ def _node_env(job: Job) -> dict[str, str]:
     return env
 
 
-async def _pin_then_relax(job: Job, *argv: str) -> None:
-    for allowed in (lambda move: move.wanted.text, Move.range):
-        await job.edit(allowed)
-        await job.run(*argv, "--ignore-scripts", env=_node_env(job))
-
-
 async def _npm(job: Job) -> None:
-    await _pin_then_relax(job, "npm", "install", "--package-lock-only", "--no-audit", "--no-fund")
+    options = ("--package-lock-only", "--ignore-scripts", "--no-audit", "--no-fund")
+    await job.pin_then_relax("", "npm", "install", *options, env=_node_env(job))
 
 
 async def _pnpm(job: Job) -> None:
-    await _pin_then_relax(job, "pnpm", "install", "--lockfile-only", "--no-frozen-lockfile")
+    options = ("--lockfile-only", "--ignore-scripts", "--no-frozen-lockfile")
+    await job.pin_then_relax("", "pnpm", "install", *options, env=_node_env(job))
 
 
 async def _yarn(job: Job) -> None:
@@ -137,14 +128,8 @@ def _relabelled(lock: str, move: Move, is_berry: bool) -> str:
 
 
 async def _cargo(job: Job) -> None:
-    await job.edit()
-    for name, old, new in sorted({(m.name, m.need.version.text, m.wanted.text) for m in job.moves}):
-        # An earlier update may have taken this crate along.
-        lock = (await job.shop.read(job.lock)).decode(errors="replace")
-        locked = re.findall(rf'^name = "{re.escape(name)}"\s+version = "(.*)"', lock, re.MULTILINE)
-        same_major = [v for v in locked if v.split(".")[0] == old.split(".")[0]]
-        now = old if old in locked or not same_major else same_major[-1]
-        await job.run("cargo", "update", "-p", f"{name}@{now}", "--precise", new)
+    # --precise is ignored once the manifest's range has moved.
+    await job.pin_then_relax("=", "cargo", "update", "--workspace")
 
 
 async def _go(job: Job) -> None:

@@ -42,12 +42,14 @@ class Workshop:
     def __init__(self, runner: Runner, room: Room, minutes: float) -> None:
         self._runner, self._room, self._minutes = runner, room, minutes
         self._git = RoomGit(runner, room)
+        self.written: dict[str, bytes] = {}
 
     async def read(self, path: str) -> bytes:
         return await self._git.script('cat -- "$1"', path)
 
     async def write(self, path: str, content: bytes) -> None:
         await self._git.script('cat > "./$1"', path, stdin=content)
+        self.written[path] = content
 
     async def run(self, folder: str, *argv: str, env: Mapping[str, str] | None = None) -> str:
         room = replace(self._room, env={**self._room.env, "NO_COLOR": "1", **(env or {})})

@@ -8,6 +8,7 @@ import time
 import zipfile
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 from packaging.utils import canonicalize_name
 
@@ -52,7 +53,7 @@ class Server(ThreadingHTTPServer):
 class _Request(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append((self.path, self.headers["Authorization"]))
-        page = self.server.pages.get(self.path.replace("%2f", "/").replace("%2F", "/"))
+        page = self.server.pages.get(unquote(self.path))
         kind, body = page if page and not self.server.down else ("text/plain", b"")
         self.send_response(503 if self.server.down else 200 if page else 404)
         self.send_header("Content-Type", kind)
