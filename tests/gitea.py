@@ -148,8 +148,11 @@ class GiteaProject:
             }
             for path, text in files.items()
         ]
-        contents = f"/repos/sam/{self.name}/contents"
-        self.server.ask("POST", contents, "sam", branch="main", new_branch=branch, files=changes)
+        fork = f"/repos/sam/{self.name}"
+        heads = self.server.ask("GET", f"{fork}/git/refs/heads", "sam")
+        start = branch if any(head["ref"] == f"refs/heads/{branch}" for head in heads) else "main"
+        ends = {"branch": start, "new_branch": branch}
+        self.server.ask("POST", f"{fork}/contents", "sam", **ends, files=changes)
         pull = {"head": f"sam:{branch}", "base": "main", "title": f"Change {branch}"}
         return self.ask("POST", "/pulls", "sam", **pull)["number"]
 

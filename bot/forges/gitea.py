@@ -7,9 +7,8 @@ from urllib.parse import quote, urljoin
 
 from bot.forges.api import MINUTE, Api
 from bot.forges.forge import Ci, Comment, Failure, Job, JobState, Pull, Reviews
-from bot.forges.logs import actions_failure, explained
+from bot.forges.logs import actions_failure, explained, readable
 from bot.forges.opinions import oldest_first, tally
-from bot.secrets import mask
 from bot.web import WebError, understood
 
 _STATES: dict[str, JobState] = {
@@ -112,7 +111,7 @@ class Gitea:
             yield from (raw for raw in found if _place(raw) not in resolved)
 
     def _actions_failure(self, job: Job) -> tuple[str, str]:
-        """A status links to its job by numbers that the API does not take."""
+        """A status's link has no ids that the API takes. Only owners may list runs."""
         if not (link := _ACTIONS_JOB.search(job.url)):
             return "", ""
         for run in self._api.all("/actions/runs", "workflow_runs", head_sha=job.handle):
@@ -127,7 +126,7 @@ class Gitea:
 def _job(raw: Any, commit: str) -> Job:
     state = _DESCRIBED.get(raw["description"]) or _STATES.get(raw["status"], "cannot tell")
     url = raw["target_url"] and urljoin(raw["url"], raw["target_url"])
-    return Job(raw["context"], state, mask(raw["description"] or raw["status"]), url, commit)
+    return Job(raw["context"], state, readable(raw["description"] or raw["status"]), url, commit)
 
 
 def _pull(raw: Any) -> Pull:

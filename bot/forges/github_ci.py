@@ -7,10 +7,8 @@ from typing import Any
 
 from bot.forges.api import Api, T
 from bot.forges.forge import Ci, Job, JobState
-from bot.forges.logs import actions_failure
-from bot.secrets import mask
+from bot.forges.logs import actions_failure, readable
 from bot.web import WebError
-from bot.wording import clipped
 
 _STATES: dict[str, JobState] = {
     "success": "passed",
@@ -70,7 +68,7 @@ def failure(api: Api, job: Job) -> tuple[str, str]:
         )
         # Unlike a log, a report starts with what matters.
         parts = (output["title"], output["summary"], output["text"], lines)
-        return "", "\n".join(clipped(mask(part), 1900) for part in parts if part)
+        return "", "\n".join(readable(part, 1900) for part in parts if part)
     return "", ""
 
 
@@ -121,5 +119,5 @@ def _job(raw: Any, handle: str) -> Job:
 
 def _status(raw: Any) -> Job:
     state = _STATES.get(raw["state"], "cannot tell")
-    said = mask(raw["description"] or raw["state"])
+    said = readable(raw["description"] or raw["state"])
     return Job(raw["context"], state, said, raw["target_url"] or "")

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.forges.api import HOUR, Api
 from bot.forges.forge import Ci, Job, JobState
-from bot.secrets import mask
+from bot.forges.logs import readable
 
 _WAITING = ("created", "waiting_for_resource", "preparing", "waiting_for_callback", "scheduled")
 _STATES: dict[str, JobState] = {
@@ -89,5 +89,5 @@ def _job(raw: Any, handle: str = "") -> Job:
     state = _STATES.get(raw["status"], "cannot tell")
     if raw.get("allow_failure") and raw["status"] in ("failed", "manual"):
         state = "skipped"
-    said = mask(raw.get("description") or raw.get("yaml_errors") or raw["status"])
+    said = readable(raw.get("description") or raw.get("yaml_errors") or raw["status"])
     return Job(raw["name"], state, said, raw.get("web_url") or raw.get("target_url") or "", handle)

@@ -35,8 +35,13 @@ def explained(job: Job, read: Callable[[], tuple[str, str]]) -> Failure:
     text = mask(_plain(text)[-_MASKED_CHARACTERS:])
     if len(text) > MOST_CHARACTERS:
         text = "…" + text[1 - MOST_CHARACTERS :]
-    nothing = mask(f"The forge has no log for it, and says only: {job.said}")
-    return Failure(clipped(mask(_plain(step or job.name)), 200), text or clipped(nothing, 500))
+    nothing = f"The forge has no log for it, and says only: {job.said}"
+    return Failure(readable(step or job.name, 200), text or nothing)
+
+
+def readable(text: str, most: int = 1000) -> str:
+    """The start of something that CI wrote, masked."""
+    return clipped(mask(_plain(text[:_MASKED_CHARACTERS])), most)
 
 
 def actions_failure(steps: list[Any], log: str) -> tuple[str, str]:

@@ -182,7 +182,8 @@ class FakeForge(Loopback):
         if request.method == "GET" and answer.status == 200 and not isinstance(answer.body, bytes):
             tag = f'W/"{hashlib.sha256(json.dumps(answer.body).encode()).hexdigest()}"'
             if request.headers.get("If-None-Match") == tag:
-                return Answer(status=304, headers=answer.headers)
+                # A 304 need not repeat the link. Below the size asked for, nothing else would tell.
+                return Answer(status=304, headers=answer.headers if self.page_size < 100 else {})
             answer.headers["ETag"] = tag
         return answer
 
