@@ -12,7 +12,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -57,6 +57,11 @@ def gitea():
         yield Gitea(Path(program).absolute(), cleanup)
 
 
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Gitea:
     def __init__(self, program, cleanup):
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gitea-")))
@@ -67,8 +72,8 @@ class Gitea:
         options = {"cwd": folder, "env": env | {"USER": user.pw_name}, "stderr": subprocess.STDOUT}
         options |= {} if os.getuid() else other
         command = [program, "--work-path", folder, "--config", folder / "app.ini"]
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
             (folder / "app.ini").write_text(_CONFIG.format(user=user.pw_name, port=port))
             for path in (folder, folder / "app.ini"):
                 os.chown(path, user.pw_uid, -1)
@@ -76,13 +81,13 @@ class Gitea:
             for step in ("migrate", f"admin user create {ana}"):
                 done = subprocess.run([*command, *step.split()], stdout=subprocess.PIPE, **options)
                 assert done.returncode == 0, done.stdout.decode()
-            # Handed the socket as systemd would, it makes the first request wait until it is ready.
-            activated = ["sh", "-c", 'LISTEN_FDS=1 exec "$@" 3<&0 </dev/null', "sh"]
-            server = subprocess.Popen(
-                [*activated, *command, "web", "--quiet"], stdin=listener, **options
-            )
+        # Handed the socket itself, Gitea would take this for a restart and end its parent.
+        server = subprocess.Popen([*command, "web", "--quiet"], **options)
         cleanup.callback(server.wait)
         cleanup.callback(server.kill)
+        while not _listens(port):
+            with suppress(subprocess.TimeoutExpired):
+                pytest.fail(f"Gitea ended with status {server.wait(0.05)}")
         self.url, self._numbers = f"http://127.0.0.1:{port}", itertools.count(1)
         self.http = cleanup.enter_context(httpx.Client(timeout=60, trust_env=False))
         for name in ("rui", "sam", "landdesk"):
