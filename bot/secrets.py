@@ -5,9 +5,9 @@ Every pattern is bounded or consumes what it scans, which keeps huge lines linea
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 MASK = "[masked]"
 
@@ -105,6 +105,15 @@ def mask(text: str) -> str:
             pieces += [text[position:start], MASK]
         position = max(position, end)
     return "".join([*pieces, text[position:]])
+
+
+def masked_values(value: Any) -> Any:
+    """Every string in something that is bound for JSON."""
+    if isinstance(value, Mapping):
+        return {key: masked_values(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(masked_values, value))
+    return mask(value) if isinstance(value, str) else value
 
 
 def candidates(text: str) -> Iterator[Candidate]:

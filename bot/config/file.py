@@ -1,14 +1,16 @@
 """Finds and reads the configuration file, with errors that name the key."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, get_args
 
+from bot import cron
 from bot.config.settings import Config, Inherited, Person, Project, surface_of
 from bot.errors import BadInput, suggestion
 
@@ -49,12 +51,10 @@ def load(file: Path) -> Config:
         }
         _check_values("", config)
         _check_projects(projects)
-        for prefix, table in (("", config), *((f"projects.{n}.", p) for n, p in projects.items())):
-            if table.agent and table.agent not in config.agents:
-                near = suggestion(table.agent, config.agents)
-                raise BadInput(
-                    f'{prefix}agent is "{table.agent}", which is not under [agents].{near}'
-                )
+        _check_agent("", config.agent, config.agents)
+        for name, project in projects.items():
+            _check_agent(f"projects.{name}.", project.agent, config.agents)
+            _check_watches(f"projects.{name}.", project, config.agents)
     except BadInput as problem:
         raise BadInput(f"{file}: {problem}") from None
     return replace(config, projects=projects)
@@ -157,8 +157,6 @@ def _keys_at(place: list[str]) -> list[str]:
 
 
 def _check_values(prefix: str, settings: Inherited) -> None:
-    from cronsim import CronSim, CronSimError
-
     for key, least in (("settle_seconds", 0), ("look_seconds", 0.1), ("fetch_seconds", 0)):
         if not least <= getattr(settings, key) <= 86400:
             raise BadInput(f"{prefix}{key} should be between {least} and 86400.")
@@ -173,13 +171,32 @@ def _check_values(prefix: str, settings: Inherited) -> None:
 
         near = suggestion(settings.timezone, available_timezones())
         raise BadInput(f"{prefix}timezone is not a zone such as Europe/Berlin.{near}") from None
-    try:
-        if settings.digest != "off":
-            CronSim(settings.digest, datetime.now(UTC))
-    except CronSimError as error:
-        raise BadInput(
-            f'{prefix}digest should be "off" or a cron line such as "0 9 * * 1-5": {error}.'
-        ) from None
+    if settings.digest != "off":
+        cron.check(settings.digest, f'{prefix}digest should be "off" or')
+
+
+def _check_watches(prefix: str, project: Project, agents: Collection[str]) -> None:
+    for name, watch in vars(project.watches).items():
+        key = f"{prefix}watches.{name}."
+        if watch.schedule:
+            cron.check(watch.schedule, f"{key}schedule should be")
+        _check_agent(key, watch.agent, agents)
+        _check_address(key, getattr(watch, "url", ""))
+    _check_address(f"{prefix}forge.", project.forge.url)
+    circles = project.watches.circles
+    if circles.repeats < 2 or circles.silent_minutes <= 0:
+        raise BadInput(f"{prefix}watches.circles needs repeats above 1 and silent_minutes above 0.")
+
+
+def _check_agent(prefix: str, agent: str, agents: Collection[str]) -> None:
+    if agent and agent not in agents:
+        near = suggestion(agent, agents)
+        raise BadInput(f'{prefix}agent is "{agent}", which is not under [agents].{near}')
+
+
+def _check_address(prefix: str, url: str) -> None:
+    if url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/\S*)?", url):
+        raise BadInput(f"{prefix}url should be an address such as https://host, with no login.")
 
 
 def _check_projects(projects: Mapping[str, Project]) -> None:

@@ -1,4 +1,4 @@
-"""Compares the tasks and check runs that are wanted with those that are running, and acts."""
+"""Compares the tasks, check runs and errands that are wanted with those under way, and acts."""
 
 import asyncio
 import logging
@@ -7,17 +7,18 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
-from bot.checks.plan import plan_for
-from bot.checks.running import run_checks
 from bot.checks.standing import Standing
 from bot.crew import outcomes, upkeep
+from bot.crew.errands import carry_out
 from bot.crew.job import Job
 from bot.crew.site import Site
 from bot.errors import LanddeskError
 from bot.git.program import stopping
 from bot.secrets import mask
 from bot.tasks.check_runs import CheckRun, CheckRuns
+from bot.tasks.errands import Errand, Errands
 from bot.tasks.queue import Wait
 from bot.tasks.store import CALL
 from bot.tasks.task import RUNNING, Task
@@ -27,18 +28,22 @@ log = logging.getLogger(__name__)
 
 _STEP_SECONDS = 1
 
+Key = TypeVar("Key")
+
 
 class Crew:
     def __init__(
         self,
         sites: Sequence[Site],
-        only: Callable[[Task | CheckRun], bool] = lambda _: True,
+        only: Callable[[Task | CheckRun | Errand], bool] = lambda _: True,
         changed: Callable[[], None] = lambda: None,
     ) -> None:
         """A shell that holds the lock for one intent passes `only`."""
         self._sites, self._only, self._changed = sites, only, changed
         self._tasks, self._config = sites[0].tasks, sites[0].config
         self._runs = CheckRuns(self._tasks.journal)
+        self._errands = Errands(self._tasks.journal)
+        self._out_on: set[tuple[int, str, str]] = set()
         self._jobs: set[int] = set()
         self._cleaning: set[int] = set()
         self._checking: dict[int, tuple[tuple[int, str], asyncio.Task[None]]] = {}
@@ -46,7 +51,7 @@ class Crew:
 
     @property
     def is_idle(self) -> bool:
-        return not (self._jobs or self._checking)
+        return not (self._jobs or self._checking or self._out_on)
 
     def cue(self) -> None:
         self._cued.set()
@@ -82,6 +87,15 @@ class Crew:
                 checking = group.create_task(self._check(sites[run.project], run))
                 self._checking[run.id] = (run.project, run.head), checking
                 checking.add_done_callback(partial(self._release, self._checking.pop, run.id))
+        # One that ends while the list is being read must not look as if it were still waiting.
+        under_way = set(self._out_on)
+        for errand in await to_thread(self._errands.waiting):
+            what = errand.project, errand.kind, errand.subject
+            is_free = what not in under_way and what not in self._out_on
+            if is_free and errand.project in sites and self._only(errand):
+                self._out_on.add(what)
+                running = group.create_task(self._run_errand(sites[errand.project], errand))
+                running.add_done_callback(partial(self._release, self._out_on.discard, what))
 
     def _waiting_runs(self) -> list[tuple[CheckRun, bool]]:
         """One that a task's loop asked for is withdrawn when that task is stopped."""
@@ -92,7 +106,7 @@ class Crew:
                 self._runs.withdraw(run)
         return runs
 
-    def _release(self, forget: Callable[[int], object], id: int, _: object) -> None:
+    def _release(self, forget: Callable[[Key], object], id: Key, _: object) -> None:
         forget(id)
         self._changed()
         self.cue()
@@ -142,21 +156,28 @@ class Crew:
 
     async def _check(self, site: Site, run: CheckRun) -> None:
         try:
-            repository = await to_thread(lambda: site.lookout.repository)
-            plan = await to_thread(plan_for, site.project, repository, site.cache, run.base)
-            outcome = await run_checks(
-                *(site.runner, self._tasks.journal, repository, site.project, run.project),
-                *(plan, run.head, run.paths, site.state, run.again),
-            )
+            outcome = await site.check(run.base, run.head, run.paths, run.again)
         except Exception as error:
-            if not isinstance(error, LanddeskError):
-                log.exception("A check run failed")
-            outcome = Standing("unknown", reason=mask(str(error) or repr(error)))
+            outcome = Standing("unknown", reason=_cause(error, "A check run failed"))
         if not stopping():
             await to_thread(self._runs.finish, run, outcome)
+
+    async def _run_errand(self, site: Site, errand: Errand) -> None:
+        try:
+            outcome = await to_thread(carry_out, site, errand)
+        except Exception as error:
+            outcome = {"error": _cause(error, "An errand failed")}
+        if not stopping():
+            await to_thread(self._errands.finish, errand, outcome)
 
     async def _keep_up(self, site: Site) -> None:
         while True:
             with suppress(LanddeskError):  # As above.
                 await upkeep.keep_up(site, self._jobs, self._cleaning)
             await asyncio.sleep(site.project.look_seconds)
+
+
+def _cause(error: Exception, failure: str) -> str:
+    if not isinstance(error, LanddeskError):
+        log.error(failure, exc_info=error)
+    return mask(str(error) or repr(error))

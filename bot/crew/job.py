@@ -12,9 +12,11 @@ from typing import Any
 
 from bot.agents.turn import Ending
 from bot.crew import outcomes
+from bot.crew.bumping import make_bumps
 from bot.crew.review import Problems, problems_in
 from bot.crew.shift import Shift
 from bot.crew.site import Site
+from bot.desk.forks import refuse_unapproved
 from bot.desk.tiers import Row
 from bot.errors import LanddeskError
 from bot.git.program import stopping
@@ -22,7 +24,7 @@ from bot.journal.events import Act, Actor
 from bot.judge.findings import Findings
 from bot.runner.importing import BranchInUse
 from bot.tasks import budgets, orders, prompts
-from bot.tasks.check_runs import CheckRuns
+from bot.tasks.check_runs import CheckRuns, wanted_for
 from bot.tasks.replies import AGENT, accounts_in, question_in
 from bot.tasks.task import RUNNING, Task
 from bot.wording import clipped
@@ -42,7 +44,9 @@ class Job:
         try:
             task = await self._task()
             self._workspace = await to_thread(self._site.workspace, task)
-            if task.state == "working" and await self._unless_called_off(self._prepare(task)):
+            if task.state == "working" and task.bumps:
+                await self._unless_called_off(make_bumps(self._site, task))
+            elif task.state == "working" and await self._unless_called_off(self._prepare(task)):
                 await self._take_turn()
             if (await self._task()).state == "checking":
                 await self._unless_called_off(self._review())
@@ -55,10 +59,13 @@ class Job:
 
     async def _prepare(self, task: Task) -> None:
         await self._set(doing="Preparing its workspace")
+        await to_thread(self._site.with_an_agent, task)
         others: list[str] = []
         if not task.turns:
             first, *others = await to_thread(self._site.starting_points, task)
             task = await self._set(start=task.start or first)
+        others += task.bring
+        await to_thread(refuse_unapproved, self._site.lookout, task.head or task.start, *others)
         await self._set(cleaned=False)
         await self._workspace.prepare(task.head or task.start)
         for commit in others:
@@ -67,6 +74,9 @@ class Job:
             if (await self._site.runner.shell(merge, self._workspace.room, 300)).status != 0:
                 note = prompts.about_unmerged(ref)
                 await to_thread(self._tasks.update, self._id, partial(orders.told, message=note))
+        await to_thread(
+            self._tasks.update, self._id, lambda t: replace(t, bring=t.bring[len(task.bring) :])
+        )
 
     async def _take_turn(self) -> None:
         before = await self._task()
@@ -122,14 +132,14 @@ class Job:
         row = await to_thread(self._row, task)
         if row and row.facts.proof and row.facts.proof.standing.result == "unknown":
             runs = CheckRuns(self._tasks.journal)
-            run = await to_thread(runs.request, task.project, row.work)
+            run = await to_thread(runs.add, task.project, wanted_for(row.work))
             await self._set(doing="Waiting for its checks")
             self._wake_crew()
             while await to_thread(runs.is_waiting, run):  # noqa: ASYNC110 - it is a row
                 await asyncio.sleep(_POLL_SECONDS)
             row = await to_thread(self._row, task)
         problems = problems_in(row) if row else Problems()
-        if problems.summary and task.rounds < MOST_ROUNDS:
+        if problems.summary and task.turns and task.rounds < MOST_ROUNDS:
             assert row
             conflict = ""
             if problems.conflicts is not None:
@@ -139,7 +149,10 @@ class Job:
         else:
             look = await to_thread(self._site.lookout.glance)
             is_done = await to_thread(outcomes.meets_rule, self._site, task, look)
-            await self._conclude(lambda t: outcomes.ended(self._tasks, t, row, problems, is_done))
+            publishes = self._site.project.auto_publish
+            await self._conclude(
+                lambda t: outcomes.ended(self._tasks, t, row, problems, is_done, publishes)
+            )
 
     def _row(self, task: Task) -> Row | None:
         look = self._site.lookout.look(include=[task.branch], read_now=[task.branch], reads=False)

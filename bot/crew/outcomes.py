@@ -10,6 +10,7 @@ from bot.desk.look import Look
 from bot.desk.tiers import Row, Tier
 from bot.secrets import mask
 from bot.tasks import budgets, orders, prompts
+from bot.tasks.errands import Errand, Errands, automatic_cause
 from bot.tasks.store import CALL, Tasks
 from bot.tasks.task import Task
 from bot.wording import clipped, duration
@@ -83,17 +84,25 @@ def handed_back(tasks: Tasks, task: Task, problems: Problems, conflict: str) -> 
     )
 
 
-def ended(tasks: Tasks, task: Task, row: Row | None, problems: Problems, is_done: bool) -> Task:
+def ended(
+    tasks: Tasks, task: Task, row: Row | None, problems: Problems, is_done: bool, publishes: bool
+) -> Task:
     if task.unheard:
         return replace(task, state="queued")
     if problems.summary:
-        headline = f"Stopped after {task.rounds} rounds, with this still wrong: {problems.summary}."
+        after = f"Stopped after {task.rounds} rounds" if task.rounds else "Finished"
+        headline = f"{after}, with this still wrong: {problems.summary}."
     elif row is None:
         headline = f"Finished with no commit, but {task.left_behind}."
         headline = headline if task.left_behind else "Finished, with no change to land."
     else:
         worth_saying = (r.text for r in row.reasons if r.tier < Tier.AUTHOR or r.collisions)
         headline = f"Finished: {'; '.join(worth_saying)}. Review it with show {task.name}."
+        if publishes and task.workspace == "worktree" and not task.watch:
+            errand = Errand(project=task.project, kind="publish", subject=task.name)
+            Errands(tasks.journal).request(errand, automatic_cause(task))
+        elif task.published and task.published != row.work.head:
+            headline += f" Say publish {task.name} to push the new commits."
     unmet = "" if is_done else _UNMET[task.done_rule]
     headline += f" {unmet.capitalize()}." if unmet else ""
     tasks.announce(task, f"{headline}\n{clipped(task.said.strip(), _MOST_QUOTED)}", CALL)

@@ -2,10 +2,17 @@
 
 import re
 import time
+from asyncio import to_thread
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.agents import harnesses
+from bot.checks.plan import plan_for
+from bot.checks.running import run_checks
+from bot.checks.standing import Standing
 from bot.config.settings import Agent, Config, Project
+from bot.desk import forks
 from bot.desk.look import Look
 from bot.desk.lookout import Lookout
 from bot.errors import LanddeskError
@@ -17,7 +24,7 @@ from bot.runner.checkout import SharedCheckout
 from bot.runner.clone import PrivateClone
 from bot.runner.runner import Runner
 from bot.runner.workspace import Workspace
-from bot.tasks import budgets, trailers
+from bot.tasks import budgets, drafting, trailers
 from bot.tasks.store import Tasks
 from bot.tasks.task import Task
 from bot.work.landed import landed_up_to
@@ -43,6 +50,26 @@ class Site:
         if task.agent not in self.config.agents:
             raise LanddeskError(f"The agent {task.agent} is no longer in the config.")
         return self.config.agents[task.agent]
+
+    def with_an_agent(self, task: Task) -> Task:
+        """Bumps need none, until somebody has more to ask."""
+        if task.agent:
+            return task
+        wanted = self.project.watches.dependencies.agent
+        agent = drafting.usable_agent(self.config, self.project, wanted)
+        metering = harnesses.metering(self.config.agents[agent])
+        return self.tasks.set(task.id, agent=agent, metering=metering)
+
+    async def check(
+        self, base: str, commit: str, paths: Sequence[str], again: bool = False
+    ) -> Standing:
+        repository, id = await to_thread(lambda: (self.lookout.repository, self.lookout.id))
+        await to_thread(forks.refuse_unapproved, self.lookout, commit)
+        plan = await to_thread(plan_for, self.project, repository, self.cache, base)
+        return await run_checks(
+            *(self.runner, self.tasks.journal, repository, self.project, id),
+            *(plan, commit, paths, self.state, again),
+        )
 
     def workspace(self, task: Task) -> Workspace:
         kind = SharedCheckout if task.workspace == "checkout" else PrivateClone
@@ -92,6 +119,8 @@ class Site:
         # A person may have added to the branch before landing it.
         branch = repository.commit(f"refs/heads/{task.branch}")
         pair = branch or task.head, look.trunk.head
+        if self.lookout.hosting.board.merged_among(pair[:1]):
+            return True
         shared = history.common_ancestor(repository.git, pair)
         if shared in (pair[0], None):
             return bool(shared)

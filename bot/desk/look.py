@@ -8,11 +8,13 @@ from functools import cached_property
 from bot.config.settings import Project
 from bot.desk.tiers import Proof, Row, WorkFacts, place, position
 from bot.forecast.collisions import Forecast
+from bot.forges.board import PullRecord
 from bot.judge.findings import Finding
 from bot.judge.reader import Reading
 from bot.tasks.task import Task
 from bot.work.branches import Trunk
 from bot.work.piece import Work
+from bot.work.survey import RECENT
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,17 @@ class Look:
     proofs: Mapping[str, Proof] = field(default_factory=dict)
     tasks: Mapping[str, Task] = field(default_factory=dict)
     """By the name of their work."""
+    pulls: Mapping[int, PullRecord] = field(default_factory=dict)
+    polled_at: float = 0
 
     @property
     def base(self) -> str:
         return self.trunk.name
+
+    @cached_property
+    def dormant(self) -> frozenset[str]:
+        """On the desk only for its pull request, so what is wrong with it is no news."""
+        return frozenset(w.name for w in self.works if w.pull and self.at - w.moved_at > RECENT)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -74,6 +83,7 @@ class Look:
                     self.tasks.get(work.name),
                     rows.get(work.parent),
                     fixes[work.name],
+                    self.pulls.get(work.pull),
                 )
             )
         return sorted(rows.values(), key=position)

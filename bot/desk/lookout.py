@@ -11,12 +11,14 @@ from pathlib import Path
 from bot.checks.plan import Plan, plan_for
 from bot.config.settings import Project
 from bot.desk import task_work
+from bot.desk.hosting import Hosting
 from bot.desk.look import Look
 from bot.desk.proof import proofs
 from bot.desk.settling import Settling
 from bot.errors import BadInput, LanddeskError
 from bot.forecast.collisions import Forecast, forecast
 from bot.forecast.conflicts import Conflicts
+from bot.forges.board import Board
 from bot.git import diffs, history
 from bot.git.merges import merge_rules
 from bot.git.repository import Repository
@@ -43,6 +45,7 @@ class _Opened:
     id: int
     surveyor: Surveyor
     reader: Reader
+    hosting: Hosting
 
 
 class Lookout:
@@ -57,6 +60,7 @@ class Lookout:
         self._opened: _Opened | None = None
         self._one_at_a_time = threading.RLock()
         self._opening = threading.Lock()
+        self._fetching = threading.Lock()
         self._last_forecast: tuple[object, Forecast] = (None, _NO_FORECAST)
         self._fetch_problems: list[str] = []
         self._fetching_since = math.inf
@@ -68,6 +72,10 @@ class Lookout:
     @property
     def repository(self) -> Repository:
         return self._open().repository
+
+    @property
+    def hosting(self) -> Hosting:
+        return self._open().hosting
 
     def ids(self) -> list[int]:
         """Needs no repository, so that verdicts and orders work while it is out of reach."""
@@ -94,12 +102,18 @@ class Lookout:
     def plan(self) -> Plan:
         return plan_for(self.project, self.repository, self._cache, self.glance().trunk.head)
 
-    def fetch(self) -> None:
-        self._fetching_since = time.time()
-        try:
-            self._fetch_problems = remotes.fetch_all(self._journal, self.project, self.repository)
-        finally:
-            self._fetching_since = math.inf
+    def fetch(self, everything: bool = False) -> None:
+        """Branches, then what the forge says of them: what is due, or `everything`."""
+        with self._fetching:
+            self._fetching_since = time.time()
+            try:
+                repository = self.repository
+                self._fetch_problems = remotes.fetch_all(self._journal, self.project, repository)
+            finally:
+                self._fetching_since = math.inf
+            self.hosting.poll(
+                lambda: {w.head for w in self.glance().works if w.pushed and w.recent}, everything
+            )
 
     def look(
         self,
@@ -138,6 +152,8 @@ class Lookout:
             shared = task_work.shared_file_collisions(list(tasks.values()))
             found = replace(found, collisions=(*found.collisions, *shared))
             shown = [work for work in works if work.recent]
+            polled_at, poll_problem = opened.hosting.board.last_poll()
+            slow = now - self._fetching_since > SLOW_FETCH_SECONDS
             return Look(
                 *(self.project, opened.id, survey.base, now, works, current),
                 findings=self._findings.in_states(opened.id, "present"),
@@ -148,8 +164,12 @@ class Lookout:
                 ),
                 tasks=tasks,
                 older=survey.passed_over.union(work.name for work in works if not work.recent),
-                problems=self._fetch_problems
-                or [_SLOW_FETCH] * (now - self._fetching_since > SLOW_FETCH_SECONDS),
+                problems=[
+                    *(self._fetch_problems or [_SLOW_FETCH] * slow),
+                    *filter(None, [poll_problem]),
+                ],
+                pulls=survey.pulls,
+                polled_at=polled_at,
             )
 
     def read_range(self, start: str, end: str) -> tuple[list[Finding], list[Unread]]:
@@ -178,11 +198,13 @@ class Lookout:
                 number = project_id(
                     self._journal, repository.git_dir, self.project.name, repository.commit
                 )
+                board = Board(self._journal, number)
                 self._opened = _Opened(
                     repository,
                     number,
-                    Surveyor(self.project, repository, self._journal, self._cache),
+                    Surveyor(self.project, repository, self._journal, self._cache, board),
                     Reader(self._journal, self._cache, repository.git, number),
+                    Hosting(self.project, repository, self._journal, board),
                 )
             return self._opened
 

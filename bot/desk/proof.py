@@ -8,6 +8,7 @@ from bot.checks.plan import plan_for
 from bot.checks.standing import Standing, standing
 from bot.config.settings import Project
 from bot.desk.tiers import Proof
+from bot.forges.board import Board
 from bot.git.repository import Repository
 from bot.journal.cache import Cache
 from bot.journal.database import Journal
@@ -26,6 +27,7 @@ def proofs(
     bases = {work.target.head for work in works}
     plans = {base: plan_for(project, repository, cache, base) for base in bases}
     runs = CheckRuns(journal).latest(id, [work.head for work in works])
+    at_the_forge = Board(journal, id).ci(work.head for work in works)
 
     def proof(work: Work) -> Proof:
         plan, run = plans[work.target.head], runs.get(work.head)
@@ -38,6 +40,7 @@ def proofs(
             found = replace(found, reason=last.reason)
         edits = edited_sections(repository, cache, plan, work.start, work.head, paths)
         found = replace(found, edits_checks=found.edits_checks + edits)
-        return Proof(found, running=bool(run and not run.outcome), tried=bool(run))
+        ci = at_the_forge[work.head].ci if work.head in at_the_forge else None
+        return Proof(found, running=bool(run and not run.outcome), tried=bool(run), ci=ci)
 
     return {work.name: proof(work) for work in works if work.files}

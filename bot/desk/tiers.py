@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from bot.checks.standing import Standing
+from bot.config.settings import Person
 from bot.forecast.collisions import Collision, Unknown
+from bot.forges.board import PullRecord
+from bot.forges.forge import Ci
 from bot.judge.findings import Finding
 from bot.judge.reader import Reading
 from bot.tasks.task import GOING, Task
@@ -13,6 +16,7 @@ from bot.wording import clipped, counted, listed
 from bot.work.piece import Work
 
 ASK_FOR_A_CHECK = "Say check WORK to run the checks."
+_ASK_FOR_A_FIX = "fix WORK starts an agent on it."
 _NEEDS_A_PERSON = {
     "asking": ("asks: {}", "Answer with tell {} WORDS."),
     "over-budget": ("out of budget: {}", "An admin can extend {}."),
@@ -42,11 +46,14 @@ class Proof:
     standing: Standing
     running: bool = False
     tried: bool = False
+    ci: Ci | None = None
+    """None until the forge has been asked about its head."""
 
     @property
     def without_logs(self) -> "Proof":
         outcomes = tuple(replace(o, output="", reason="") for o in self.standing.outcomes)
-        return Proof(replace(self.standing, outcomes=outcomes, reason=""), self.running)
+        standing = replace(self.standing, outcomes=outcomes, reason="")
+        return Proof(standing, self.running, ci=self.ci)
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,7 @@ class WorkFacts:
     task: Task | None = None
     parent: "Row | None" = None
     fixed_in: Sequence[str] = ()
+    pull: PullRecord | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,11 @@ class Row:
     @property
     def owner(self) -> str:
         return self.facts.task.asker.name if self.facts.task else self.work.owner.author
+
+    def belongs_to(self, person: Person) -> bool:
+        opener = self.facts.pull.pull.author.casefold() if self.facts.pull else None
+        opened_it = not self.facts.task and person.forge and person.forge.casefold() == opener
+        return bool(opened_it) or person.wrote(self.work.owner.email)
 
 
 def place(facts: WorkFacts) -> Row:
@@ -164,7 +177,7 @@ def _progress(facts: WorkFacts) -> Iterator[Reason]:
     elif facts.reading is None and not facts.work.problem:
         fix = "Work is read once it stops moving, or on judge WORK."
         yield Reason(Tier.AUTHOR, "still working: just moved, not read yet", fix)
-    if facts.work.draft:
+    if facts.work.draft or (facts.pull and facts.pull.pull.draft):
         yield Reason(Tier.YOU, "draft")
 
 
@@ -190,10 +203,27 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
     }
     if standing.edits_checks:
         yield Reason(Tier.YOU, f"changes its own checks: {listed(standing.edits_checks, 1)}")
+    ci = facts.proof.ci or Ci()
+    jobs = listed([clipped(job.name, 40) for job in ci.deciding], 2)
+    if ci.outcome == "red":
+        yield Reason(Tier.AUTHOR, f"red in CI: {jobs}", _ASK_FOR_A_FIX)
+    elif ci.outcome == "running":
+        yield Reason(Tier.YOU, "CI is running")
+    elif ci.outcome == "cannot tell":
+        yield Reason(Tier.YOU, f"CI gave no verdict: {jobs} ({clipped(ci.deciding[0].said, 40)})")
+    elif ci.outcome == "passed":
+        yield Reason(Tier.READY, "green")
+    elif facts.pull and facts.work.pushed and facts.proof.ci is None:
+        yield Reason(Tier.YOU, "CI not read yet")
+
     if facts.proof.running:
         yield Reason(Tier.YOU, "checks are running")
+    elif standing.result == "red" and ci.outcome == "passed":
+        yield Reason(Tier.YOU, f"passed CI, but red here: {named['red']}")
     elif standing.result == "red":
-        yield Reason(Tier.AUTHOR, f"red: {named['red']}", "fix WORK starts an agent on it.")
+        yield Reason(Tier.AUTHOR, f"red: {named['red']}", _ASK_FOR_A_FIX)
+    elif ci.outcome != "nothing ran":
+        return
     elif standing.result == "unknown" and named["unknown"] and not facts.proof.tried:
         yield Reason(Tier.YOU, f"{named['unknown']} not run at its head", ASK_FOR_A_CHECK)
     elif standing.result == "unknown":
@@ -203,6 +233,26 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
         yield Reason(Tier.READY, "green")
     else:
         yield Reason(Tier.READY, "no checks", "Run your tests before you merge.")
+
+
+def _pull(facts: WorkFacts) -> Iterator[Reason]:
+    if facts.work.from_fork:
+        yield Reason(Tier.READY, "from a fork", is_note=True)
+    if not facts.pull:
+        return
+    reviews, task = facts.pull.reviews, facts.task
+    if not facts.work.pushed and task:
+        yield Reason(Tier.YOU, "its latest commits are not published", f"Say publish {task.name}.")
+    elif not facts.work.pushed:
+        yield Reason(Tier.AUTHOR, "its latest commits are not pushed")
+    if reviews is None:
+        yield Reason(Tier.YOU, "reviews not read yet")
+    elif reviews.changes_requested_by:
+        yield Reason(Tier.AUTHOR, f"changes requested by {listed(reviews.changes_requested_by, 2)}")
+    elif reviews.lacks_approval:
+        yield Reason(Tier.YOU, "needs an approval")
+    elif reviews.approved_by:
+        yield Reason(Tier.READY, f"approved by {listed(reviews.approved_by, 2)}")
 
 
 def _stack(facts: WorkFacts) -> Iterator[Reason]:
@@ -227,5 +277,6 @@ _RULES: tuple[Callable[[WorkFacts], Iterator[Reason]], ...] = (
     _progress,
     _unknowns,
     _checks,
+    _pull,
     _stack,
 )

@@ -1,14 +1,15 @@
 """Branches and worktrees, as git lists them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.git.program import Git, GitError, decoded
+from bot.git.program import Git, GitError, as_lines, decoded
 
 FETCHED = "refs/landdesk/remotes/"
+FORKS = "refs/landdesk/forks/"
 TRACKING = "refs/remotes/"
 LOCAL = "refs/heads/"
 
@@ -33,7 +34,7 @@ class Worktree:
 
 def list_refs(git: Git) -> list[Ref]:
     fields = "%(refname) %(objectname) %(committerdate:unix) %(upstream) %(symref)"
-    listing = git.text("for-each-ref", f"--format={fields}", LOCAL, TRACKING, FETCHED)
+    listing = git.text("for-each-ref", f"--format={fields}", LOCAL, TRACKING, FETCHED, FORKS)
     rows = (line.split(" ") for line in listing.split("\n")[:-1])
     return [Ref(name, head, int(at), *rest) for name, head, at, *rest in rows if at]
 
@@ -92,10 +93,37 @@ def arrivals(git: Git, refs: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def fetch(folder: Path, remote: str) -> None:
+    _fetch(folder, remote, [f"+{LOCAL}*:{FETCHED}{remote}/*"])
+
+
+def fork_heads(git: Git) -> dict[int, str]:
+    """By the number of their pull request."""
+    listing = git.text("for-each-ref", "--format=%(refname:lstrip=-1) %(objectname)", FORKS)
+    return {int(number): head for number, head in map(str.split, listing.splitlines())}
+
+
+def fetch_forks(folder: Path, remote: str, sources: Mapping[int, str]) -> None:
+    """One that the remote lacks does not keep out the others."""
+    if not sources:
+        return
+    offered = Git(folder).text("ls-remote", "--", remote, *sources.values()).split()
+    if present := [f"+{ref}:{FORKS}{number}" for number, ref in sources.items() if ref in offered]:
+        _fetch(folder, remote, present)
+    if missing := [f"#{number}" for number, ref in sources.items() if ref not in offered]:
+        raise GitError(f"{remote} does not offer the commits of {', '.join(missing[:10])}.")
+
+
+def forget_forks(folder: Path, numbers: Collection[int]) -> None:
+    if numbers:
+        orders = as_lines(f"delete {FORKS}{number}" for number in numbers)
+        Git(folder).raw("update-ref", "--no-deref", "--stdin", stdin=orders)
+
+
+def _fetch(folder: Path, remote: str, refspecs: list[str]) -> None:
     """Writes only under refs/landdesk/: not the remote's tracking refs, tags or FETCH_HEAD."""
     Git(folder).raw(
         *("-c", "core.logAllRefUpdates=always", "-c", "fetch.writeCommitGraph=false"),
         *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--prune"),
         *("--no-prune-tags", "--no-recurse-submodules", "--no-auto-maintenance", "--"),
-        *(remote, f"+{LOCAL}*:{FETCHED}{remote}/*"),
+        *(remote, *refspecs),
     )

@@ -39,6 +39,7 @@ class Event:
     kind: str
     text: str
     actor: Actor
+    project: int = 0
 
 
 def record(
@@ -69,6 +70,14 @@ def after(journal: Journal, event_id: int) -> list[Event]:
     return [_event(row) for row in rows]
 
 
+def numbers_in(happened: Iterable[Event], letter: str) -> set[int]:
+    """Of subjects such as T12."""
+    subjects = (event.subject for event in happened)
+    return {int(name[1:]) for name in subjects if name[0] == letter and name[1:].isdigit()}
+
+
 def _event(row: sqlite3.Row) -> Event:
     actor = Actor(row["actor"], row["actor_name"], row["surface"], row["route"])
-    return Event(row["id"], row["at"], row["subject"], row["kind"], row["text"], actor)
+    return Event(
+        row["id"], row["at"], row["subject"], row["kind"], row["text"], actor, row["project"]
+    )

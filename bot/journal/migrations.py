@@ -94,4 +94,56 @@ MIGRATIONS = (
     ALTER TABLE outbox ADD COLUMN under TEXT;
     CREATE INDEX outbox_by_task ON outbox (surface, message) WHERE task IS NOT NULL;
     """,
+    """
+    CREATE TABLE pulls (
+        project INTEGER NOT NULL, number INTEGER NOT NULL, state TEXT NOT NULL,
+        branch TEXT NOT NULL, head TEXT NOT NULL, facts TEXT NOT NULL, reviews TEXT,
+        reviews_at REAL NOT NULL, PRIMARY KEY (project, number)
+    );
+    CREATE INDEX pulls_by_state ON pulls (project, state, head);
+    CREATE INDEX pulls_by_branch ON pulls (project, branch);
+
+    CREATE TABLE fork_heads (
+        project INTEGER NOT NULL, head TEXT NOT NULL, PRIMARY KEY (project, head)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE ci (
+        project INTEGER NOT NULL, head TEXT NOT NULL, jobs TEXT NOT NULL, first_at REAL NOT NULL,
+        at REAL NOT NULL, PRIMARY KEY (project, head)
+    );
+
+    CREATE TABLE errands (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, project INTEGER NOT NULL, kind TEXT NOT NULL,
+        facts TEXT NOT NULL, outcome TEXT, cause TEXT UNIQUE
+    );
+    CREATE INDEX errands_waiting ON errands (id) WHERE outcome IS NULL;
+
+    CREATE TABLE proposals (
+        id INTEGER PRIMARY KEY, project INTEGER NOT NULL, key TEXT NOT NULL, state TEXT NOT NULL,
+        facts TEXT NOT NULL, UNIQUE (project, key)
+    );
+    CREATE INDEX proposals_by_state ON proposals (project, state);
+
+    CREATE TABLE watches (
+        project INTEGER NOT NULL, name TEXT NOT NULL, facts TEXT NOT NULL,
+        PRIMARY KEY (project, name)
+    );
+
+    CREATE TABLE looks (
+        id INTEGER PRIMARY KEY, project INTEGER NOT NULL, watch TEXT NOT NULL, at REAL NOT NULL,
+        result TEXT NOT NULL, outcome TEXT NOT NULL, reason TEXT NOT NULL
+    );
+    CREATE INDEX looks_by_watch ON looks (project, watch);
+
+    CREATE TABLE sightings (
+        id INTEGER PRIMARY KEY, project INTEGER NOT NULL, watch TEXT NOT NULL, key TEXT NOT NULL,
+        thing TEXT NOT NULL, state TEXT NOT NULL, waiting INTEGER NOT NULL, task INTEGER,
+        facts TEXT NOT NULL, UNIQUE (project, watch, key)
+    );
+    CREATE INDEX sightings_by_thing ON sightings (project, watch, thing);
+    CREATE INDEX sightings_by_state ON sightings (project, watch, state, task);
+
+    ALTER TABLE outbox ADD COLUMN proposal INTEGER;
+    CREATE INDEX outbox_by_proposal ON outbox (surface, message) WHERE proposal IS NOT NULL;
+    """,
 )

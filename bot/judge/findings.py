@@ -59,9 +59,13 @@ class Finding:
         return [event for event in self.history if event.kind == ANSWER]
 
     @property
+    def is_settled(self) -> bool:
+        """Ruled not real, or accepted."""
+        return self.ruling is not None and self.ruling.kind != "real"
+
+    @property
     def is_open(self) -> bool:
-        settled = self.ruling is not None and self.ruling.kind != "real"
-        return self.state in ("present", "range") and not settled
+        return self.state in ("present", "range") and not self.is_settled
 
     @property
     def severity(self) -> tuple[int, str, int]:

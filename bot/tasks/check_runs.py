@@ -13,38 +13,45 @@ from bot.work.piece import Work
 
 
 @dataclass(frozen=True)
-class CheckRun:
-    id: int
-    project: int
-    work: str
+class Wanted:
     head: str
+    work: str
     base: str
     paths: list[str]
     again: bool
     asker: Asker | None
     """None when a task's own loop asked."""
+
+
+@dataclass(frozen=True)
+class CheckRun(Wanted):
+    id: int
+    project: int
     outcome: Standing | None
     """Also holds the unknowns, which are not kept by tree."""
+
+
+def wanted_for(work: Work, again: bool = False, asker: Asker | None = None) -> Wanted:
+    paths = [file.path for file in work.files]
+    return Wanted(work.head, work.name, work.target.head, paths, again, asker)
+
+
+def wanted_from(
+    head: str, work: str, base: str, paths: list[str], again: bool, asker: dict[str, str] | None
+) -> Wanted:
+    return Wanted(head, work, base, paths, again, Asker(**asker) if asker else None)
 
 
 class CheckRuns:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
 
-    def request(
-        self,
-        project: int,
-        work: Work,
-        again: bool = False,
-        asker: Asker | None = None,
-        cause: str | None = None,
-    ) -> int:
-        paths = [file.path for file in work.files]
-        facts = [work.name, work.target.head, paths, again, asker and asdict(asker)]
+    def add(self, project: int, wanted: Wanted, cause: str | None = None) -> int:
+        head, *facts = asdict(wanted).values()
         number: int = self._journal.run(
             "INSERT INTO check_runs VALUES (NULL, ?, ?, ?, ?, NULL, ?)"
             " ON CONFLICT DO UPDATE SET cause = cause RETURNING id",
-            *(time.time(), project, work.head, json.dumps(facts), cause),
+            *(time.time(), project, head, json.dumps(facts), cause),
         )[0]["id"]
         return number
 
@@ -81,12 +88,8 @@ class CheckRuns:
 
 
 def _run(row: sqlite3.Row) -> CheckRun:
-    work, base, paths, again, asker = json.loads(row["facts"])
+    wanted = wanted_from(row["head"], *json.loads(row["facts"]))
     outcome = None
     if stored := row["outcome"] and json.loads(row["outcome"]):
         outcome = Standing(**stored | {"outcomes": tuple(Outcome(**o) for o in stored["outcomes"])})
-    return CheckRun(
-        *(row["id"], row["project"], work, row["head"], base, paths, again),
-        asker=Asker(**asker) if asker else None,
-        outcome=outcome,
-    )
+    return CheckRun(**vars(wanted), id=row["id"], project=row["project"], outcome=outcome)

@@ -47,7 +47,7 @@ def evidence(text: str) -> str:
     return f"<{tag}>\n{text.rstrip()}\n</{tag}>"
 
 
-def about_problems(red: Sequence[Outcome], findings: Sequence[Finding], conflict: str = "") -> str:
+def about_problems(red: Sequence[Outcome], findings: Sequence[Finding], more: str = "") -> str:
     parts = [
         "A check is red. Fix the cause, and do not weaken the check. If the cause lies outside"
         " your task, say so and change nothing.\n"
@@ -65,7 +65,11 @@ def about_problems(red: Sequence[Outcome], findings: Sequence[Finding], conflict
             "End your turn with one line for each finding: its id and a colon, then either"
             ' "fixed" and how, or "not real" and why. A person gives the verdict.'
         )
-    return "\n\n".join(filter(None, (*parts, conflict)))
+    return "\n\n".join(filter(None, (*parts, more)))
+
+
+def about_ci(red_jobs: Sequence[str]) -> str:
+    return f"These jobs are red in CI.\n{_listing(red_jobs)}" if red_jobs else ""
 
 
 def about_conflict(ref: str, paths: Sequence[str]) -> str:

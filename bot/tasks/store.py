@@ -5,7 +5,7 @@ import re
 import sqlite3
 import time
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from itertools import count
 from typing import Any
@@ -156,8 +156,20 @@ def _facts(task: Task) -> str:
     return json.dumps({key: value for key, value in asdict(task).items() if key not in _COLUMNS})
 
 
+def task_from(stored: Mapping[str, Any]) -> Task:
+    facts = frozen(stored)
+    facts["asker"] = Asker(**stored["asker"])
+    return Task(**facts)
+
+
+def frozen(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Gives back the tuples that JSON turned into lists."""
+
+    def restored(value: Any) -> Any:
+        return tuple(map(restored, value)) if isinstance(value, list) else value
+
+    return {key: restored(value) for key, value in stored.items()}
+
+
 def _task(row: sqlite3.Row) -> Task:
-    facts = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(row["facts"]).items()}
-    stored: dict[str, Any] = facts | {column: row[column] for column in _COLUMNS}
-    stored["asker"] = Asker(**stored["asker"])
-    return Task(**stored)
+    return task_from(json.loads(row["facts"]) | {column: row[column] for column in _COLUMNS})

@@ -67,6 +67,12 @@ class Task:
     """The work that it was started on top of, to mend."""
     catches_up: bool = False
     """What it starts from conflicts with the base, and resolving that is part of the job."""
+    watch: str = ""
+    """The watch whose finding it works on. Such work is published only by a person."""
+    bumps: tuple[tuple[str, ...], ...] = ()
+    """Dependency bumps for the package manager to make, before any agent has a turn."""
+    bring: tuple[str, ...] = ()
+    """Commits to merge into its branch before its next turn."""
 
     start: str = ""
     head: str = ""
@@ -98,6 +104,9 @@ class Task:
     too_little: float = 0
     """Dollars that were left when its harness said that they were not enough."""
 
+    published: str = ""
+    """The commit that was last pushed."""
+    pull_url: str = ""
     signed_off: bool = False
     cleaned: bool = False
 

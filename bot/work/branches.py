@@ -46,6 +46,13 @@ class Copy:
     remote: str = ""
     remote_branch: str = ""
     worktree: Path | None = None
+    pull: int = 0
+    base: str = ""
+    """What its pull request would be merged into."""
+
+    @property
+    def is_fork(self) -> bool:
+        return self.ref.startswith(refs.FORKS)
 
 
 @dataclass(frozen=True)

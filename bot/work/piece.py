@@ -39,6 +39,8 @@ class Work:
     diverged: bool = False
     """Its local and remote copies each have commits that the other lacks."""
     from_fork: bool = False
+    pull: int = 0
+    """The number of its open pull request."""
     link: str = ""
     worktree: Path | None = None
     dirty: bool = False

@@ -46,10 +46,12 @@ def remote_urls(project: Project, settings: Mapping[str, str]) -> dict[str, str]
     }
 
 
-def fetch_all(journal: Journal, project: Project, repository: Repository) -> list[str]:
+def fetch_all(
+    journal: Journal, project: Project, repository: Repository, only_main: bool = False
+) -> list[str]:
     """Returns a sentence for each remote that could not be fetched."""
     problems = []
-    for name in remote_urls(project, repository.settings()):
+    for name in list(remote_urls(project, repository.settings()))[: 1 if only_main else None]:
         tracking = _under(refs.list_refs(repository.git), f"{TRACKING}{name}/")
         try:
             refs.fetch(repository.folder, name)

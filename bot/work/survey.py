@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from bot.config.settings import Project
+from bot.forges.board import Board, PullRecord
 from bot.git import diffs, history, refs
 from bot.git.history import Commit, Graph
 from bot.git.merges import merge_all
@@ -16,6 +17,7 @@ from bot.journal.database import Journal
 from bot.work.branches import Branch, Branches, Trunk, sort_branches
 from bot.work.landed import landed_up_to
 from bot.work.piece import ChangedFile, Work
+from bot.work.pulls import with_pulls, without_merged
 from bot.work.remotes import Remote, read_remotes, remote_urls
 from bot.work.stacks import find_parents
 from bot.work.superseded import without_superseded
@@ -35,6 +37,7 @@ class Survey:
     """Branches too old to have been looked at."""
     graph: Graph
     settings: Mapping[str, str]
+    pulls: Mapping[int, PullRecord]
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,9 @@ class _Shape:
 
 class Surveyor:
     def __init__(
-        self, project: Project, repository: Repository, journal: Journal, cache: Cache
+        self, project: Project, repository: Repository, journal: Journal, cache: Cache, board: Board
     ) -> None:
+        self._board = board
         self._project = project
         self._repository = repository
         self._git = repository.git
@@ -57,17 +61,22 @@ class Surveyor:
         self._remembered_shape = lru_cache(maxsize=2)(self._shape)
 
     def survey(self, since: float, keep: Collection[str], familiar: Collection[str]) -> Survey:
-        """Work that moved since then, its parents, and older work named in `keep`."""
+        """Work that moved since then or has a pull request, its parents, and that in `keep`."""
         settings = self._repository.settings()
         listed = refs.list_refs(self._git)
         urls = remote_urls(self._project, settings)
         remotes = read_remotes(self._journal, self._repository, urls, listed)
         branches = sort_branches(self._project, self._repository, settings, listed, remotes)
         branches = without_superseded(self._journal, self._repository, branches, since)
+        pulls = self._board.open_pulls()
+        if remotes:
+            branches = with_pulls(branches, (r.pull for r in pulls.values()), listed, remotes[0])
+        heads = (copy.head for branch in branches.candidates for copy in branch.copies)
+        branches = without_merged(branches, self._board.merged_among(heads))
         recent = {
             branch.name
             for branch in branches.candidates
-            if any(copy.committed_at >= since for copy in branch.copies)
+            if any(copy.pull or copy.committed_at >= since for copy in branch.copies)
         }
         wanted = frozenset(recent.union(keep))
         shape = self._remembered_shape(branches, wanted, frozenset(familiar))
@@ -77,7 +86,9 @@ class Surveyor:
         with ThreadPoolExecutor(8) as pool:
             works = tuple(
                 pool.map(
-                    lambda pair: _as_it_stands(pair[0], pair[1], remotes, pair[0].name in shown),
+                    lambda pair: _as_it_stands(
+                        pair[0], pair[1], remotes, pulls, pair[0].name in shown
+                    ),
                     shape.works,
                 )
             )
@@ -85,7 +96,7 @@ class Surveyor:
         base = branches.trunks[0]
         pushed = remotes[0].branches.get(base.name) if remotes else None
         return Survey(
-            base, pushed.head if pushed else "", works, passed_over, shape.graph, settings
+            base, pushed.head if pushed else "", works, passed_over, shape.graph, settings, pulls
         )
 
     def _shape(
@@ -153,7 +164,8 @@ class Surveyor:
             landed_commits=landed_commits,
             pushed=any(copy.remote and copy.head == tip.head for copy in tip.copies),
             diverged=tip.diverged,
-            from_fork=any(tip.name == f"{c.remote}/{c.remote_branch}" for c in tip.copies),
+            from_fork=tip.from_fork,
+            pull=tip.pull,
             problem="" if fork else self._unrelated(tip.target),
         )
 
@@ -200,14 +212,16 @@ def _is_within(branch: Branch, ahead: Mapping[str, Commit]) -> bool:
 def _with_ancestors(works: Sequence[Work], since: float) -> set[str]:
     parent_of = {work.name: work.parent for work in works}
     names = set()
-    for name in (work.name for work in works if work.moved_at >= since):
+    for name in (work.name for work in works if work.pull or work.moved_at >= since):
         while name and name not in names:
             names.add(name)
             name = parent_of[name]
     return names
 
 
-def _as_it_stands(work: Work, tip: Tip, remotes: Sequence[Remote], recent: bool) -> Work:
+def _as_it_stands(
+    work: Work, tip: Tip, remotes: Sequence[Remote], pulls: Mapping[int, PullRecord], recent: bool
+) -> Work:
     """Adds what can change while no ref moves."""
     worktree = next((copy.worktree for copy in tip.copies if copy.worktree), None)
     links = (
@@ -216,7 +230,8 @@ def _as_it_stands(work: Work, tip: Tip, remotes: Sequence[Remote], recent: bool)
         for remote in remotes
         if remote.name == copy.remote
     )
-    work = replace(work, worktree=worktree, recent=recent, link=next(links, ""))
+    link = pulls[work.pull].pull.url if work.pull else next(links, "")
+    work = replace(work, worktree=worktree, recent=recent, link=link)
     try:
         edited = worktree and recent and refs.has_uncommitted_edits(worktree, work.moved_at)
         return replace(work, dirty=bool(edited))

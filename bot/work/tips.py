@@ -19,6 +19,17 @@ class Tip:
     aliases: tuple[str, ...]
     diverged: bool
 
+    @property
+    def pull(self) -> int:
+        """Anybody can propose our commits from a fork, so our own pull request comes first."""
+        return min(self.copies, key=lambda copy: (not copy.pull, copy.is_fork)).pull
+
+    @property
+    def from_fork(self) -> bool:
+        remote = [copy for copy in self.copies if copy.remote]
+        by_remote = any(self.name == f"{copy.remote}/{copy.remote_branch}" for copy in remote)
+        return by_remote or (bool(remote) and all(copy.is_fork for copy in remote))
+
 
 def choose_tips(
     branches: Sequence[Branch],
@@ -36,7 +47,9 @@ def choose_tips(
             continue
         head = max(ends, key=lambda end: ahead[end].committed_at)
         # A backport shares commits with its release branch that the base never had.
-        target = max(trunks, key=lambda trunk: len(reach[head] & trunk_commits[trunk]))
+        bases = {copy.base for copy in branch.copies}
+        likely = [trunk for trunk in trunks if trunk.name in bases] or trunks
+        target = max(likely, key=lambda trunk: len(reach[head] & trunk_commits[trunk]))
         if own := frozenset(reach[head] - trunk_commits[target]):
             by_head[head].append(
                 Tip(branch.name, head, target, own, branch.copies, (), len(ends) > 1)
@@ -63,7 +76,7 @@ def _as_one(same: list[Tip], familiar: Collection[str]) -> Tip:
         same,
         key=lambda tip: (
             tip.name not in familiar,
-            not tip.copies[0].ref,
+            not tip.copies[0].ref or tip.copies[0].is_fork,
             not any(copy.remote for copy in tip.copies),
             tip.name,
         ),

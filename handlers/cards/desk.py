@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from bot.desk.look import Look
 from bot.desk.tiers import ASK_FOR_A_CHECK, Reason, Row, Tier, position
 from bot.tasks.spend import cost
+from bot.tasks.task import GOING
 from bot.wording import clipped, counted, duration
 from bot.work.piece import Work
 from bot.work.survey import RECENT_DAYS
@@ -15,6 +16,7 @@ from handlers.cards.findings import verdict_buttons
 HEADINGS = {Tier.READY: "Ready", Tier.YOU: "Waits on you", Tier.AUTHOR: "Waits on its author"}
 _WIDEST_COLUMN = 36
 _MOST_REASONS = 3
+_STALE_SECONDS = 600
 _SEE_OLDER = "desk --all adds any that have not landed."
 
 Placed = tuple[Look, Row]
@@ -34,6 +36,8 @@ def desk_card(looks: Sequence[Look], rows: Sequence[Placed], problems: Sequence[
         lines.append(
             line(f"No {'recent ' * any(look.older for look in looks)}work is ahead of {bases}.")
         )
+    if (age := max(look.at - (look.polled_at or look.at) for look in looks)) > _STALE_SECONDS:
+        lines.append(line(dim(f"The forge was last heard {duration(age)} ago. refresh asks now.")))
     if older := sum(len(look.older) for look in looks):
         count = counted(older, "branch has", "branches have")
         lines.append(line(dim(f"{count} not moved in {RECENT_DAYS} days. {_SEE_OLDER}")))
@@ -99,7 +103,8 @@ def tier_lines(
 def _facts(look: Look, row: Row) -> tuple[str, ...]:
     task = row.facts.task
     spent = cost(task.dollars, task.unpriced) if task and (task.dollars or task.unpriced) else ""
-    return spent, clipped(row.owner, 30), duration(look.at - row.work.moved_at)
+    number = f"#{row.work.pull}" if row.work.pull else ""
+    return number, spent, clipped(row.owner, 30), duration(look.at - row.work.moved_at)
 
 
 def _shared_reasons(rows: Sequence[Row]) -> dict[str, Reason]:
@@ -120,4 +125,14 @@ def _buttons(look: Look, row: Row) -> tuple[Button, ...]:
         return verdict_buttons(awaiting[0].id)
     if any(reason.fix == ASK_FOR_A_CHECK for reason in row.reasons if reason.tier == row.tier):
         return (Button("Check", f"check {look.project.name}:{row.work.name}"),)
-    return (Button("Show", f"show {look.project.name}:{row.work.name}"),)
+    show = Button("Show", f"show {look.project.name}:{row.work.name}")
+    return (show, *publish_button(look, row)) if row.tier == Tier.READY else (show,)
+
+
+def publish_button(look: Look, row: Row) -> tuple[Button, ...]:
+    task, work = row.facts.task, row.work
+    if not (task and look.pushed_base and work.files) or task.state in GOING:
+        return ()
+    if task.workspace == "checkout" or (work.pull and work.pushed):
+        return ()
+    return (Button("Update PR" if work.pull else "Open PR", f"publish {task.name}"),)

@@ -10,7 +10,7 @@ from bot.wording import clipped, counted, duration, listed
 from bot.work.piece import Work
 from handlers.cards.card import Button, Card, Line, Span, code, dim, heading, item, line, strong
 from handlers.cards.checks import outcome_lines
-from handlers.cards.desk import HEADINGS, size
+from handlers.cards.desk import HEADINGS, publish_button, size
 from handlers.cards.findings import finding_items, unread_lines
 from handlers.cards.tasks import usage
 
@@ -32,11 +32,16 @@ def review_card(look: Look, row: Row, request: str) -> Card:
         *_findings(row),
         *_collisions(row),
         *_checks(row),
+        *_forge(row),
         line(strong("Cost"), f": {_cost(row)}"),
         *_whereabouts(row),
     ]
     diff = Button("Diff", f"diff {look.project.name}:{work.name}")
-    return Card(f"{work.name} · {look.project.name} · {size(work)}", tuple(lines), (diff,))
+    return Card(
+        f"{work.name} · {look.project.name} · {size(work)}",
+        tuple(lines),
+        (diff, *publish_button(look, row)),
+    )
 
 
 def _asked(row: Row, request: str) -> Iterator[Line]:
@@ -114,8 +119,23 @@ def _checks(row: Row) -> Iterator[Line]:
     if standing is None or standing.result == "none":
         yield line(strong("Checks"), ": no checks" if standing else ": nothing to check")
     else:
-        yield heading(f"Checks: {standing.result}")
+        yield heading(
+            f"Checks here: {standing.result}" if row.work.pushed else f"Checks: {standing.result}"
+        )
         yield from outcome_lines(standing, most_lines=5)
+
+
+def _forge(row: Row) -> Iterator[Line]:
+    if (ci := row.facts.proof and row.facts.proof.ci) and ci.jobs:
+        yield heading(f"CI: {ci.outcome}")
+        for job in ci.deciding[:_MOST_LISTED] if ci.outcome != "passed" else ():
+            yield item(
+                Span(clipped(job.name, 120), url=job.url), dim(f" · {clipped(job.said, 120)}")
+            )
+    if record := row.facts.pull:
+        pull = record.pull
+        about = f": {clipped(pull.title, 200)} · {pull.author}" + " · from a fork" * pull.from_fork
+        yield line(strong(f"Pull request #{pull.number}"), about)
 
 
 def _cost(row: Row) -> str:

@@ -48,9 +48,13 @@ def progress_card(task: Task, project: str, wait: Wait | None, live: bool = True
     lines.append(line(strong(status(task, wait, live))))
     if task.turns and (live or task.state not in GOING):
         lines.append(line(usage(task)))
+    if task.pull_url:
+        lines.append(line(Span(task.pull_url, url=task.pull_url)))
     if task.metering in _METERING:
         lines.append(line(dim(_METERING[task.metering])))
-    actions = (*_ACTIONS.get(task.state, ("stop",)), "log")
+    unpublished = task.workspace == "worktree" and task.head not in ("", task.start, task.published)
+    publish = ["publish"] * (unpublished and task.state in ("done", "ended"))
+    actions = (*_ACTIONS.get(task.state, ("stop",)), *publish, "log")
     buttons = tuple(Button(action.capitalize(), f"{action} {task.name}") for action in actions)
     return Card(f"Task {task.name} · {project}", tuple(lines), buttons, opens_thread=True)
 

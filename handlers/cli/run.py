@@ -9,10 +9,10 @@ from functools import partial
 
 from bot.config.settings import TERMINAL
 from bot.errors import BadInput, LanddeskError
+from bot.journal import lock
 from bot.secrets import mask
 from bot.wording import listed
 from handlers.cards.tasks import CHECKOUT_WARNING
-from handlers.cli import lock
 from handlers.cli.invocation import Invocation
 from handlers.cli.setup import Setup, open_setup, user_name
 from handlers.cli.worker import Worker

@@ -2,11 +2,10 @@
 
 import json
 import sys
-from collections.abc import Mapping
 from dataclasses import replace
 
 from bot.journal.events import Act, Actor
-from bot.secrets import mask
+from bot.secrets import masked_values
 from bot.tasks.task import GOING
 from handlers.cards.card import Card, Span, item, line, masked
 from handlers.cli.invocation import Invocation
@@ -23,6 +22,10 @@ OWN_COMMANDS = {
 }
 _ACROSS_PROJECTS = ("queue", "efforts", "spend", "extend")
 _CHAT_LAGS = "Chat will show this when one starts"
+_NEEDS_THE_BOT = {
+    **dict.fromkeys(("watch", "schedule"), "Watches look, and agents start, only while one does"),
+    "approve": "What was approved waits until one does",
+}
 _OPTIONS = {
     "--repo PATH": "This repository; needs no config file",
     "--config FILE": "The projects in this file",
@@ -49,17 +52,18 @@ def answer_once(invocation: Invocation) -> None:
     caller = Caller(Act(Actor(user, user, "shell", route)), seats, at_the_machine=True)
     with explaining_a_long_wait():
         answer = registry.run(command, arguments, caller, setup.services)
-    if answer.pending:
+    if waited := answer.pending:
         from handlers.cli.waiting import wait_for
 
-        return _print(wait_for(answer.pending, setup.with_every_project()), invocation.json)
+        answer = wait_for(answer.pending, setup.with_every_project())
     _print(answer, invocation.json)
     stalled = bool(setup.services.tasks.in_states(*GOING))
-    if command.records or stalled:
-        from handlers.cli.lock import is_held
+    if (command.records and not waited) or (stalled and not (waited and waited.tasks)):
+        from bot.journal.lock import is_held
 
         if not is_held(setup.folder):
             effect = "Tasks stand still until one does" if stalled else _CHAT_LAGS
+            effect = _NEEDS_THE_BOT.get(command.name, effect)
             print(f"No bot is running. {effect}: landdesk run", file=sys.stderr)
     return None
 
@@ -81,7 +85,7 @@ def _help(topic: str) -> Answer:
 
 def _print(answer: Answer, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(_without_secrets(answer.data), indent=2))
+        print(json.dumps(masked_values(answer.data), indent=2))
         return
     card = masked(answer.card)
     if card.attachment and not sys.stdout.isatty():
@@ -89,11 +93,3 @@ def _print(answer: Answer, as_json: bool) -> None:
         sys.stdout.write(card.attachment.text)
     else:
         print(render(card, wants_colour(sys.stdout)))
-
-
-def _without_secrets(value: object) -> object:
-    if isinstance(value, Mapping):
-        return {key: _without_secrets(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_without_secrets, value))
-    return mask(value) if isinstance(value, str) else value

@@ -4,9 +4,6 @@ from bot.crew.site import Site
 from bot.runner.runner import Runner
 from handlers.cli.setup import Setup
 
-WATCHED = "projects of the lock's holder"
-"""A mark that tells a waiting shell whether the running bot will get to its intent."""
-
 
 def sites_of(setup: Setup) -> list[Site]:
     runner, tasks = Runner(setup.config.sandbox, setup.folder), setup.services.tasks

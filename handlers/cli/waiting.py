@@ -7,15 +7,17 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from bot import process
 from bot.crew.crew import Crew
 from bot.desk.lookout import projects_by_id
 from bot.errors import LanddeskError
 from bot.git.program import stop_all
+from bot.journal import lock
 from bot.tasks.check_runs import CheckRun, CheckRuns
+from bot.tasks.errands import Errand, Errands
 from bot.tasks.task import GOING, Task
-from handlers.cli import lock
 from handlers.cli.setup import Setup
-from handlers.cli.sites import WATCHED, sites_of
+from handlers.cli.sites import sites_of
 from handlers.commands.declaration import Answer, Pending
 from handlers.terminal.text import harmless
 
@@ -27,12 +29,13 @@ def wait_for(pending: Pending, setup: Setup) -> Answer:
     while not (answer := pending.result()):
         if held := lock.try_hold(setup.folder):
             try:
-                setup.journal.set_mark(WATCHED, None)
+                process.announce(setup.journal, None)
                 _refuse_unless_among(projects_by_id(setup.lookouts), pending, setup)
                 return asyncio.run(_carry_out(pending, setup))
             finally:
                 held.release()
-        _refuse_unless_among(setup.journal.mark(WATCHED), pending, setup)
+        if bot := process.running(setup.journal):
+            _refuse_unless_among(bot.projects, pending, setup)
         time.sleep(_POLL_SECONDS)
     return answer
 
@@ -51,12 +54,14 @@ def _narrated(pending: Pending) -> Callable[[], Answer | None]:
     return result
 
 
-def _refuse_unless_among(watched: Iterable[int] | None, pending: Pending, setup: Setup) -> None:
+def _refuse_unless_among(watched: Iterable[int], pending: Pending, setup: Setup) -> None:
     tasks = setup.services.tasks.numbered(pending.tasks)
     wanted = {task.project for task in tasks if task.state in GOING}
     if pending.check_run:
         wanted.add(CheckRuns(setup.journal).get(pending.check_run).project)
-    if watched is not None and not wanted <= set(watched):
+    if pending.errand:
+        wanted.add(Errands(setup.journal).get(pending.errand).project)
+    if not wanted <= set(watched):
         raise LanddeskError(
             "It is queued, but it needs a repository that the bot does not watch."
             " Add that repository to the config, and restart the bot if one is running."
@@ -64,9 +69,13 @@ def _refuse_unless_among(watched: Iterable[int] | None, pending: Pending, setup:
 
 
 async def _carry_out(pending: Pending, setup: Setup) -> Answer:
-    def is_ours(item: Task | CheckRun) -> bool:
+    names = {task.name for task in setup.services.tasks.numbered(pending.tasks)}
+
+    def is_ours(item: Task | CheckRun | Errand) -> bool:
         if isinstance(item, Task):
             return item.id in pending.tasks
+        if isinstance(item, Errand):
+            return item.id == pending.errand or (item.asker is None and item.subject in names)
         return item.id == pending.check_run or (item.asker is None and bool(pending.tasks))
 
     crew = Crew(sites_of(setup), is_ours)

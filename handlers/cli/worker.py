@@ -12,11 +12,12 @@ from datetime import UTC
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.crew.crew import Crew
-from bot.desk.lookout import projects_by_id
 from bot.errors import LanddeskError
 from bot.git.program import stop_all
+from bot.watches.watchman import Watchman
 from handlers.cli.setup import Setup
-from handlers.cli.sites import WATCHED, sites_of
+from handlers.cli.sites import sites_of
+from handlers.cli.vitals import Vitals
 from handlers.delivery.access import Access
 from handlers.delivery.link import Link, persistently
 from handlers.delivery.surface import Surface
@@ -27,6 +28,8 @@ from handlers.notices.follower import Follower
 _FIRST_FETCH_SECONDS = 15
 _FOLLOW_SECONDS = 1
 _PROGRESS_SECONDS = 4
+_VITALS_SECONDS = 60
+_DUE_SECONDS = 5
 
 
 class _Chore:
@@ -61,9 +64,10 @@ class Worker:
         self._crew = Crew(sites_of(setup), changed=self._follow.cue)
         access = Access(setup.config, setup.lookouts)
         self._links = [
-            Link(surface, setup.journal, access, setup.services, self._follow.cue)
+            Link(surface, setup.journal, access, setup.services, self._follow.cue, self._report)
             for surface in surfaces
         ]
+        self._vitals = _Chore(Vitals(setup, self._links).report, lambda _: self._send())
         self._passes: list[_Chore] = []
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
 
@@ -92,8 +96,9 @@ class Worker:
         setup = self._setup
         surfaces = [link.surface.name for link in self._links]
         tidy = _Chore(setup.cache.forget_old, lambda _: None)
-        progress = _Chore(self._report_progress, lambda _: self._send())
+        progress = _Chore(self._follower.show_progress, lambda _: self._send())
         async with asyncio.TaskGroup() as group:
+            group.create_task(self._every(_VITALS_SECONDS, "Could not report status", self._vitals))
             group.create_task(persistently("Could not run tasks", self._crew.run))
             group.create_task(self._every(_PROGRESS_SECONDS, "Could not show progress", progress))
             group.create_task(self._every(_FOLLOW_SECONDS, "Could not follow events", self._follow))
@@ -116,6 +121,13 @@ class Worker:
             with suppress(LanddeskError):  # The look fails the same way, and says so.
                 announcer.lookout.fetch()
 
+        def keep_watch() -> None:
+            with suppress(LanddeskError):  # Likewise.
+                watchman.look_at_what_is_due()
+
+        setup = self._setup
+        watchman = Watchman(setup.config, announcer.lookout, setup.journal, setup.cache)
+        watches = _Chore(keep_watch, lambda _: None)
         look = _Chore(announcer.announce, announced)
         self._passes.append(look)
         if project.fetch_seconds:
@@ -125,15 +137,14 @@ class Worker:
             # Branches that came just after the first look would each be announced as new.
             with suppress(TimeoutError):
                 await asyncio.wait_for(fetches.done_once.wait(), _FIRST_FETCH_SECONDS)
+        # The journal says what is due, so sleep, downtime and a changed clock need no special care.
+        failure = f"Could not run the watches of {project.name}"
+        group.create_task(self._every(min(project.look_seconds, _DUE_SECONDS), failure, watches))
         await self._every(project.look_seconds, f"Could not look at {project.name}", look)
 
     async def _every(self, seconds: float, failure: str, chore: _Chore) -> None:
         self._scheduler.add_job(chore.on_schedule, "interval", seconds=seconds)
         await persistently(failure, chore.run)
-
-    def _report_progress(self) -> None:
-        self._setup.journal.set_mark(WATCHED, list(projects_by_id(self._setup.lookouts)))
-        self._follower.show_progress()
 
     def _followed(self, anything_happened: object) -> None:
         if anything_happened:
@@ -141,6 +152,9 @@ class Worker:
             self._send()
             for look in self._passes:
                 look.cue()
+
+    def _report(self) -> None:
+        self._vitals.cue()
 
     def _send(self) -> None:
         for link in self._links:

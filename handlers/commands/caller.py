@@ -1,5 +1,6 @@
 """Who gave a command, and the projects within their reach from where they gave it."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,10 +10,13 @@ from bot.config.settings import Person, Project
 from bot.desk.look import Look
 from bot.desk.lookout import Lookout, projects_by_id
 from bot.errors import BadInput, LanddeskError, suggestion
+from bot.journal.database import Journal
 from bot.journal.events import Act
 from bot.judge.findings import Finding, Findings, number_in
 from bot.tasks.store import Tasks
 from bot.tasks.task import BRANCH_PREFIX, Asker, Task
+from bot.watches import sightings
+from bot.watches.sightings import Found
 from bot.wording import listed
 from bot.work.survey import RECENT
 from handlers.commands.declaration import Role
@@ -127,6 +131,23 @@ class Caller:
         seen = projects_by_id(seat.lookout for seat in self.seats if seat.sees_everything)
         known = [task.name for id in seen for task in tasks.of_project(id, time.time() - RECENT)]
         raise BadInput(f"There is no task {name} here.{suggestion(name, known) or ' See queue.'}")
+
+    def seat_in(self, project: int) -> Seat | None:
+        """For something that only members' channels are shown."""
+        seat = next((s for s in self.seats if project in s.lookout.ids()), None)
+        if seat and seat.sees_everything:
+            return seat
+        self._refuse_if_lacking_role(project)
+        return None
+
+    def sighting(self, journal: Journal, typed: str) -> tuple[Found, Seat] | None:
+        """The watch's finding with this id, such as W12, if there is one within reach."""
+        if not (spelt := re.fullmatch(r"[Ww](\d{1,15})[.,:;]?", typed)):
+            return None
+        for found in sightings.numbered(journal, [int(spelt[1])]):
+            if seat := self.seat_in(found.project):
+                return found, seat
+        return None
 
     def _refuse_if_lacking_role(self, project: int) -> None:
         for seat in self.lacks_role_in:

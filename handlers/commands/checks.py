@@ -5,13 +5,14 @@ from dataclasses import replace
 from bot.checks.standing import Standing
 from bot.config.settings import Config
 from bot.errors import BadInput
-from bot.tasks.check_runs import CheckRuns
+from bot.tasks.check_runs import CheckRuns, wanted_for
 from bot.tasks.store import Tasks
 from handlers.cards.card import Card, Line, line, sentence, strong
 from handlers.cards.checks import plan_lines, result_card
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import PROJECT, WORK, Answer, Param, Pending, Role, command
 from handlers.commands.naming import find_work
+from handlers.commands.parked import park_if_from_a_fork
 
 
 @command("checks", "The checks that run here, and why the others do not", PROJECT, role=Role.MEMBER)
@@ -44,7 +45,7 @@ def list_checks(caller: Caller) -> Answer:
 def check(caller: Caller, config: Config, tasks: Tasks, work: str, again: bool) -> Answer:
     from bot.runner.runner import Runner  # It brings in asyncio, which no view needs.
 
-    lookout, _, row = find_work(caller, work)
+    lookout, _, row = named = find_work(caller, work)
     found, proof = row.work, row.facts.proof
     if not proof:
         raise BadInput(f"{found.name} has no change to check: {found.problem or 'no commits yet'}.")
@@ -63,8 +64,11 @@ def check(caller: Caller, config: Config, tasks: Tasks, work: str, again: bool) 
     if not outcomes or not (again or any(outcome.result == "unknown" for outcome in outcomes)):
         return result(proof.standing)
     Runner(config.sandbox, tasks.journal.file.parent).containment()
+    wanted = wanted_for(found, again, caller.asker)
+    if parked := park_if_from_a_fork(caller, tasks.journal, named, checks=[wanted]):
+        return parked
     runs = CheckRuns(tasks.journal)
-    run = runs.request(lookout.id, found, again, caller.asker, caller.act.cause)
+    run = runs.add(lookout.id, wanted, caller.act.cause)
 
     def finished() -> Answer | None:
         outcome = runs.get(run).outcome

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from bot.desk.lookout import Lookout
 from bot.errors import LanddeskError
 from bot.judge.questions import QUESTIONS
+from bot.watches.catalogue import BUILT_IN
 from handlers.commands.registry import COMMANDS
 
 
@@ -21,6 +22,10 @@ def next_words(lookouts: Sequence[Lookout], typed: list[str]) -> list[str]:
     if filled >= len(slots):
         return options
     slot = slots[filled]
+    if command.name in ("watch", "watches") and slot.name == "name":
+        return [*BUILT_IN, *options]
+    if command.name in ("approve", "decline"):
+        return options
     return [*(slot.choices or _values(slot.name, lookouts)), *options]
 
 

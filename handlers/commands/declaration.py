@@ -30,6 +30,7 @@ class Pending:
     progress: Callable[[], str]
     tasks: frozenset[int] = frozenset()
     check_run: int = 0
+    errand: int = 0
 
 
 @dataclass(frozen=True)

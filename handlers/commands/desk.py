@@ -5,6 +5,7 @@ from bot.desk.look import Look
 from bot.desk.tiers import Row
 from bot.errors import BadInput
 from bot.forecast.warnings import groups
+from bot.forges.board import PullRecord
 from bot.wording import counted
 from handlers.cards.card import Card, line, strong
 from handlers.cards.collisions import forecast_lines
@@ -67,7 +68,16 @@ def row_data(look: Look, row: Row) -> dict[str, object]:
         "moved_at": work.moved_at,
         "base": work.target.name,
         "parent": work.parent or None,
+        "pull": row.facts.pull and _pull_data(row.facts.pull),
+        "ci": row.facts.proof and row.facts.proof.ci and row.facts.proof.ci.outcome,
+        "from_fork": work.from_fork,
     }
+
+
+def _pull_data(record: PullRecord) -> dict[str, object]:
+    fields = ("number", "title", "url", "author", "draft")
+    reviews = record.reviews and vars(record.reviews)
+    return {field: getattr(record.pull, field) for field in fields} | {"reviews": reviews}
 
 
 def _own(caller: Caller, config: Config, looks: list[Look], rows: list[Placed]) -> list[Placed]:
@@ -85,8 +95,7 @@ def _own(caller: Caller, config: Config, looks: list[Look], rows: list[Placed]) 
     return [
         (look, row)
         for look, row in rows
-        if asked_for(row)
-        or any(p.wrote(row.work.owner.email) for p in me.get(look.project.name, ()))
+        if asked_for(row) or any(row.belongs_to(p) for p in me.get(look.project.name, ()))
     ]
 
 

@@ -1,5 +1,6 @@
 """Finds the piece of work that somebody named."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ class Named(NamedTuple):
 
 def find_work(caller: Caller, typed: str, read_now: bool = False, in_full: bool = False) -> Named:
     """`typed` may be PROJECT:WORK. Only a look `in_full` reads other work and forecasts."""
-    project, _, name = typed.rpartition(":")
+    project, _, name = ("", "", typed) if "://" in typed else typed.rpartition(":")
     if project:
         caller = caller.within(project)
 
@@ -40,7 +41,11 @@ def find_work(caller: Caller, typed: str, read_now: bool = False, in_full: bool 
     matches = [
         (look, found)
         for look in looks
-        if (found := _closest(name, _names(look)) or _at_commit(caller, look, name))
+        if (
+            found := _closest(name, _names(look))
+            or _by_pull(look, name)
+            or _at_commit(caller, look, name)
+        )
     ]
     if len(matches) > 1:
         choices = listed([f"{look.project.name}:{found}" for look, found in matches], 10)
@@ -56,12 +61,23 @@ def find_work(caller: Caller, typed: str, read_now: bool = False, in_full: bool 
     if found != name:
         (look,) = look_for(found, caller)
     # Old work is compared with other old work, as on desk --all.
-    if in_full and any(w.name == found and look.at - w.moved_at > RECENT for w in look.works):
+    if in_full and any(
+        w.name == found and not w.pull and look.at - w.moved_at > RECENT for w in look.works
+    ):
         (look,) = look_for(found, caller, everything=True)
     row = next((row for row in look.rows if found in (row.work.name, *row.work.aliases)), None)
     if row is None:
         raise NoSuchWork(f"{found} has nothing left to land on {look.base}.")
     return Named(caller.one_seat().lookout, look, row)
+
+
+def _by_pull(look: Look, typed: str) -> str | None:
+    """Such as #12, !12, pr12, 12 or its address."""
+    number = re.fullmatch(r"(?:[#!]|pr[-#]?)?(\d{1,9})[.,?]?", typed, re.IGNORECASE)
+    for work in (work for work in look.works if work.pull):
+        if (number and int(number[1]) == work.pull) or f"{typed}/".startswith(f"{work.link}/"):
+            return work.name
+    return None
 
 
 def _at_commit(caller: Caller, look: Look, revision: str) -> str | None:

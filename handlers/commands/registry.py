@@ -13,13 +13,18 @@ from handlers.cards.card import Card, Span, dim, item, line
 from handlers.commands import (
     checks,
     desk,
+    errands,
     findings,
     mutes,
+    packages,
+    parked,
     review,
     starting,
+    status,
     steering,
     task_views,
     verdicts,
+    watches,
 )
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import Answer, Command, Param, Role, command
@@ -67,7 +72,9 @@ COMMANDS = {
         *(starting.start, starting.fix, steering.tell, steering.stop, steering.retry),
         *(steering.finish, steering.drop, steering.after, steering.extend),
         *(task_views.queue, task_views.efforts, task_views.log, task_views.show_spend),
-        *(checks.list_checks, checks.check),
+        *(checks.list_checks, checks.check, errands.publish, errands.refresh),
+        *(parked.list_parked, parked.approve, parked.decline),
+        *(watches.list_watches, watches.watch, watches.schedule, packages.deps, status.status),
         *(mutes.mute, mutes.unmute, mutes.list_mutes, explain),
     )
 }

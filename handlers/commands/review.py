@@ -7,20 +7,25 @@ from dataclasses import replace
 from bot.config.settings import Config
 from bot.errors import LanddeskError
 from bot.judge.findings import Findings, number_in
+from bot.tasks.parked import proposal_number
 from bot.tasks.store import Tasks
 from bot.tasks.waiting import current_waits
 from bot.wording import counted
 from handlers.cards.card import Attachment, Card, dim, line
 from handlers.cards.desk import size
 from handlers.cards.findings import finding_card
+from handlers.cards.parked import proposal_card
 from handlers.cards.review import review_card
 from handlers.cards.tasks import progress_card
+from handlers.cards.watches import found_card
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import PROJECT, WORK, Answer, command
 from handlers.commands.desk import row_data
 from handlers.commands.findings import finding_data
 from handlers.commands.naming import NoSuchWork, find_work
+from handlers.commands.parked import proposal_data, proposal_named
 from handlers.commands.task_views import task_data
+from handlers.commands.watches import found_data
 
 MOST_PATCH_BYTES = 5_000_000
 
@@ -28,13 +33,15 @@ MOST_PATCH_BYTES = 5_000_000
 @command(
     "show",
     "The half-minute review of a piece of work, or one finding",
-    replace(WORK, help="A branch, or a finding such as F12"),
+    replace(WORK, help="A branch or pull request, a finding such as F12 or W12, or a proposal"),
     PROJECT,
 )
 def show(caller: Caller, config: Config, findings: Findings, tasks: Tasks, work: str) -> Answer:
     try:
         lookout, look, row = find_work(caller, work, in_full=True)
     except NoSuchWork:
+        if other := _sighting_or_proposal(caller, tasks, work):
+            return other
         with suppress(LanddeskError):
             task, seat = caller.task(tasks, work)
             wait = current_waits(tasks, config, caller.projects).get(task.id)
@@ -60,6 +67,17 @@ def show(caller: Caller, config: Config, findings: Findings, tasks: Tasks, work:
         "link": row.work.link or None,
     }
     return Answer(review_card(look, row, request), data)
+
+
+def _sighting_or_proposal(caller: Caller, tasks: Tasks, typed: str) -> Answer | None:
+    if sighted := caller.sighting(tasks.journal, typed):
+        found, seat = sighted
+        card = found_card(found, seat.name, tasks.get(found.task).name if found.task else "")
+        return Answer(card, {"findings": [found_data(found, tasks)]})
+    if typed[:1] in "Pp" and proposal_number(typed) is not None:
+        proposal, seat = proposal_named(caller, tasks.journal, typed)
+        return Answer(proposal_card(proposal, seat.name, False), proposal_data(proposal))
+    return None
 
 
 @command("diff", "The patch of a piece of work, with secrets masked", WORK, PROJECT)

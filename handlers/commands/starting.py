@@ -1,25 +1,31 @@
 """Asking for work: start and fix."""
 
 import re
-import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from bot.config.settings import Config
 from bot.crew.review import problems_in
-from bot.errors import BadInput, suggestion
+from bot.errors import BadInput
 from bot.journal import events
-from bot.tasks import prompts, requests
+from bot.tasks import drafting, prompts, requests
+from bot.tasks.errands import Errands, automatic_cause
 from bot.tasks.store import CALL, Tasks, slug
 from bot.tasks.task import DONE_RULES, GOING, DoneRule, Task
 from bot.tasks.waiting import current_waits
-from bot.wording import listed
+from bot.watches import sightings
+from bot.watches.acting import Dispatcher
+from bot.watches.catalogue import entries
+from bot.watches.sightings import Found
+from bot.watches.standing import Standings
 from handlers.cards.card import Card, Line, dim, line, strong
+from handlers.cards.errands import errand_card
 from handlers.cards.tasks import CHECKOUT_WARNING, progress_card, status, thread_card
 from handlers.commands.caller import Caller, Seat
 from handlers.commands.declaration import PROJECT, WORK, Answer, Param, Pending, Role, command
 from handlers.commands.naming import find_work
+from handlers.commands.parked import park_if_from_a_fork
 from handlers.commands.task_views import task_data
 
 _AGENT = Param("agent", "One under [agents] in the config", "option")
@@ -62,7 +68,7 @@ def start(
     wait: bool,
 ) -> Answer:
     if template:
-        template = _chosen("template", template, config.templates)
+        template = drafting.chosen("template", template, config.templates)
         words = requests.filled(template, config.templates[template], words)
     if not words:
         raise BadInput("Say what you want done, as in: start fix the rounding in invoices")
@@ -88,8 +94,8 @@ def start(
 
 @command(
     "fix",
-    "Start an agent on top of a piece of work, with its findings and red checks",
-    WORK,
+    "Start an agent on a watch's finding, or on top of work with its findings and red checks",
+    replace(WORK, help="A branch, or a watch's finding such as W12"),
     Param("words", "Anything more to tell it", "words"),
     _AGENT,
     _PERSONA,
@@ -108,17 +114,22 @@ def fix(
     persona: str,
     wait: bool,
 ) -> Answer:
-    _, look, row = find_work(caller, work, read_now=True, in_full=True)
+    if sighted := caller.sighting(tasks.journal, work):
+        task = _act_on(caller, config, tasks, *sighted, words, agent, persona)
+        return _queued(caller, config, tasks, [task], wait)
+    _, look, row = named = find_work(caller, work, read_now=True, in_full=True)
     seat = caller.within(look.project.name).one_seat()
     problems = problems_in(row)
     findings = [finding for finding in row.facts.findings if finding.is_open]
-    if not (problems.summary or findings or words):
+    ci = row.facts.proof and row.facts.proof.ci
+    red_in_ci = [job.name for job in ci.deciding] if ci and ci.outcome == "red" else []
+    if not (problems.summary or findings or words or red_in_ci):
         raise BadInput(
             f"{row.work.name} has no open finding, red check or conflict. Say what to fix,"
             f" or check {row.work.name} first."
         )
     request = words or "Fix what is wrong with the latest commits on this branch."
-    evidence = prompts.about_problems(problems.red, findings)
+    evidence = prompts.about_problems(problems.red, findings, prompts.about_ci(red_in_ci))
     draft = replace(
         _draft(caller, config, tasks, seat, request, agent, persona),
         workspace="worktree",
@@ -130,46 +141,46 @@ def fix(
         outside=row.work.from_fork or bool(row.facts.task and row.facts.task.outside),
     )
     name = slug("fix " + row.work.name.removeprefix("landdesk/"))
-    return _queue(caller, config, tasks, [(seat, draft, name)], wait)
+    parked = park_if_from_a_fork(
+        caller, tasks.journal, named, tasks=[replace(draft, name=name, outside=True)]
+    )
+    return parked or _queue(caller, config, tasks, [(seat, draft, name)], wait)
+
+
+def _act_on(
+    caller: Caller,
+    config: Config,
+    tasks: Tasks,
+    found: Found,
+    seat: Seat,
+    words: str,
+    agent: str,
+    persona: str,
+) -> Task:
+    if found.state != "open":
+        raise BadInput(f"{found.id} is {found.state}. See watches {found.watch}.")
+    persona = persona and drafting.chosen("persona", persona, config.personas)
+    entry = entries(seat.lookout, Standings(tasks.journal, found.project))[found.watch]
+    dispatcher = Dispatcher(config, seat.lookout, tasks.journal)
+    with tasks.journal.transaction():
+        (found,) = sightings.numbered(tasks.journal, [found.number])
+        task = dispatcher.start(
+            found, caller.asker, caller.act, agent or entry.settings.agent, words
+        )
+        return tasks.set(task.id, persona=persona or task.persona)
 
 
 def names_in(typed: str) -> list[str]:
     return list(dict.fromkeys(filter(None, re.split(r"\s*,\s*", typed.strip()))))
 
 
-def _chosen(kind: str, typed: str, known: Mapping[str, object]) -> str:
-    if found := next((name for name in known if name.casefold() == typed.casefold()), None):
-        return found
-    hint = suggestion(typed, known) or (f" There is {listed(list(known), 10)}." if known else "")
-    raise BadInput(f"The config has no {kind} called {typed}.{hint}")
-
-
 def _draft(
     caller: Caller, config: Config, tasks: Tasks, seat: Seat, words: str, agent: str, persona: str
 ) -> Task:
-    # These bring in asyncio, which no view needs.
-    from bot.agents import harnesses
-    from bot.runner.runner import Runner
-
-    project = seat.lookout.project
-    if not config.agents:
-        raise BadInput(
-            "No agent is set up. Add one to the config, such as [agents.claude] with"
-            ' harness = "claude-code". docs/agents.md has the others.'
-        )
-    agent = _chosen("agent", agent or project.agent or next(iter(config.agents)), config.agents)
-    harnesses.check(config.agents[agent])
-    Runner(config.sandbox, tasks.journal.file.parent).containment()
-    return Task(
-        project=seat.lookout.id,
-        request=words,
-        asker=caller.asker,
-        asked_at=time.time(),
-        agent=agent,
-        metering=harnesses.metering(config.agents[agent]),
-        persona=persona and _chosen("persona", persona, config.personas),
-        workspace=project.workspace,
-    )
+    project, state = seat.lookout.project, tasks.journal.file.parent
+    agent = drafting.usable_agent(config, project, agent)
+    draft = drafting.draft(config, project, seat.lookout.id, state, caller.asker, words, agent)
+    return replace(draft, persona=persona and drafting.chosen("persona", persona, config.personas))
 
 
 def _queue(
@@ -182,12 +193,17 @@ def _queue(
     named = [(seat, draft, name, seat.lookout.task_branches()) for seat, draft, name in drafts]
     with tasks.journal.transaction():
         added = [tasks.add(draft, name, taken, caller.act) for _, draft, name, taken in named]
-    projects = {seat.lookout.id: seat.lookout.project for seat, *_ in named}
+    return _queued(caller, config, tasks, added, wait)
+
+
+def _queued(caller: Caller, config: Config, tasks: Tasks, added: list[Task], wait: bool) -> Answer:
+    projects = caller.projects
     waits = current_waits(tasks, config, projects)
     lines = [line("Effort ", strong(added[0].effort))] if len(added) > 1 else []
     for task in added:
         how = held.text if (held := waits.get(task.id)) else ""
-        where = f" in {projects[task.project].name}, for {task.agent}." + f" It {how}." * bool(how)
+        who = task.agent or "its package manager"
+        where = f" in {projects[task.project].name}, for {who}." + f" It {how}." * bool(how)
         lines.append(line("Queued ", strong(task.name), where))
     if any(task.workspace == "checkout" for task in added):
         lines.append(line(dim(CHECKOUT_WARNING)))
@@ -201,6 +217,9 @@ def _queue(
         waits = current_waits(tasks, config, caller.projects)
         stuck = {id for id, held in waits.items() if held and held.needs_a_person}
         if any(task.state in GOING and task.id not in stuck for task in now):
+            return None
+        publishing = {errand.subject for errand in Errands(tasks.journal).waiting()}
+        if any(task.name in publishing for task in now):
             return None
         cards = [progress_card(t, projects[t.project].name, waits.get(t.id)) for t in now]
         lines = [
@@ -217,7 +236,9 @@ def _queue(
 def _last_words(tasks: Tasks, task: Task) -> tuple[Line, ...]:
     """What its thread would have been told."""
     calls = [event for event in events.about(tasks.journal, [task.subject]) if event.kind == CALL]
-    return thread_card(task, calls[-1].text, "").lines if calls else ()
+    said = thread_card(task, calls[-1].text, "").lines if calls else ()
+    publishing = Errands(tasks.journal).caused_by(automatic_cause(task), task.project)
+    return (*said, *errand_card(publishing, "", tasks).lines) if publishing else said
 
 
 def _data(started: Sequence[Task]) -> dict[str, object]:

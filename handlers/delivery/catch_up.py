@@ -4,6 +4,7 @@ import asyncio
 from asyncio import to_thread
 
 from bot.judge.findings import Findings
+from handlers.cards.card import REAL
 from handlers.delivery import reactions
 from handlers.delivery.intake import Intake
 from handlers.delivery.outbox import Letter, Outbox
@@ -35,8 +36,8 @@ class CatchUp:
                     # Events that arrive meanwhile are newer than what is read here, so they wait.
                     async with self._intake.in_order:
                         await self._compare(letter.finding)
-                elif letter.to.channel:
-                    await self._read(letter)
+                elif letter.to.channel and (activity := await self._read(letter)):
+                    await self._decide(letter, activity)
             except Busy as limit:
                 self.on(letter)
                 await asyncio.sleep(limit.retry_after)
@@ -53,6 +54,18 @@ class CatchUp:
         for reply in activity.replies:
             await self._intake.receive(reply)
         return activity
+
+    async def _decide(self, letter: Letter, activity: Activity) -> None:
+        """Their order is lost, so where a proposal has both reactions, declining goes first."""
+        present, message = activity.reactions if letter.proposal else (), letter.message or ""
+        for user, emoji in sorted(present, key=lambda pair: pair[1] == REAL):
+            reaction = Inbound(
+                *(self._surface.name, f"caught up:{message}:{user}:{emoji}", "reaction", user),
+                channel=letter.to.channel,
+                text=emoji,
+                message=message,
+            )
+            await self._intake.receive(reaction)
 
     async def _compare(self, number: int) -> None:
         name = self._surface.name

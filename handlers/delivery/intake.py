@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from bot.errors import LanddeskError
 from bot.journal.database import Journal
 from bot.judge.verdicts import REACTION
+from bot.tasks.parked import Parked
 from handlers.cards.card import Card, sentence
 from handlers.commands import registry
 from handlers.commands.caller import NotAllowed
@@ -88,6 +89,8 @@ class Intake:
         except LanddeskError as error:
             _, to = self._access.admit(inbound, identity, "")
             return await self._finish(inbound, _Reply(inbound.key, to, sentence(str(error))))
+        if request is None:
+            return await self._finish(inbound, None)
         if request.command.records:
             return await self._carry_out(inbound, identity, request)
         views.create_task(self._view(inbound, identity, request))
@@ -123,13 +126,14 @@ class Intake:
 
     def _keep_if_ours(self, inbound: Inbound) -> None:
         if inbound.kind in _REACTIONS:
-            ours = bool(self._thread_of(inbound).finding)
+            thread = self._thread_of(inbound)
+            ours = bool(thread.finding or thread.proposal)
         elif inbound.kind != "message" or inbound.mentioned:
             ours = True
         elif (thread := self._thread_of(inbound)).task:
             ours = not inbound.mentions_others
         else:
-            ours = inbound.direct or bool(thread.finding)
+            ours = inbound.direct or bool(thread.finding or thread.proposal)
         if ours:
             self._inbox.add(inbound)
 
@@ -137,16 +141,17 @@ class Intake:
         message = inbound.message if inbound.kind in _REACTIONS else inbound.thread
         if not (letter := self._outbox.subject_of(inbound.surface, inbound.channel, message)):
             return Thread()
-        return Thread(
-            letter.finding, self._services.tasks.get(letter.task).name if letter.task else ""
-        )
+        task = self._services.tasks.get(letter.task).name if letter.task else ""
+        proposals = Parked(self._journal).numbered([letter.proposal]) if letter.proposal else []
+        return Thread(letter.finding, task, next(iter(proposals), None))
 
     def _answer(self, inbound: Inbound, identity: Identity, request: Request) -> _Reply | None:
         caller, to = self._access.admit(inbound, identity, request.route)
         try:
             card = registry.run(request.command, request.arguments, caller, self._services).card
         except NotAllowed as refusal:
-            denied = _Reply(inbound.key, privately(inbound), self._access.denial(refusal, inbound))
+            key = _reaction_key(inbound) if inbound.kind == "reaction" else inbound.key
+            denied = _Reply(key, privately(inbound), self._access.denial(refusal, inbound))
             return None if request.is_remark else denied
         except LanddeskError as error:
             card = sentence(str(error))
@@ -158,8 +163,7 @@ class Intake:
     def _reaction(self, inbound: Inbound, identity: Identity, finding: int) -> _Reply | None:
         caller, to = self._access.admit(inbound, identity, REACTION)
         caller = replace(caller, act=replace(caller.act, cause=None))
-        # Catching up finds the same reaction at every start; its owner is told only once.
-        key = f"{inbound.user}:{inbound.channel}:{inbound.message}:{inbound.text}"
+        key = _reaction_key(inbound)
         added = inbound.kind == "reaction"
         try:
             reactions.apply(self._services.findings, finding, inbound.text, added, caller)
@@ -168,3 +172,8 @@ class Intake:
         except LanddeskError as error:
             return _Reply(key, to, sentence(str(error)))
         return None
+
+
+def _reaction_key(inbound: Inbound) -> str:
+    """Catching up finds the same reaction at every start; its owner is told only once."""
+    return f"{inbound.user}:{inbound.channel}:{inbound.message}:{inbound.text}"

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.errors import LanddeskError
 from bot.journal.database import Journal
+from bot.secrets import mask
 from handlers.commands.registry import Services
 from handlers.delivery.access import Access
 from handlers.delivery.catch_up import CatchUp
@@ -28,9 +29,11 @@ class Link:
         access: Access,
         services: Services,
         desk_changed: Callable[[], None],
+        state_changed: Callable[[], None],
     ) -> None:
         self.surface = surface
-        self._desk_changed = desk_changed
+        self.state = "connecting"
+        self._desk_changed, self._state_changed = desk_changed, state_changed
         outbox = Outbox(journal)
         self._intake = Intake(surface, journal, access, services, self._handled)
         self._catch_up = CatchUp(surface, self._intake, outbox, services.findings)
@@ -42,7 +45,11 @@ class Link:
 
     def connected(self, surface: str) -> None:
         log.info("Connected to %s.", surface.capitalize())
+        self._become("connected")
         self._catch_up.on()
+
+    def lost(self) -> None:
+        self._become("reconnecting")
 
     async def run(self) -> bool:
         """Ends when the person leaves (True) or the platform rejects the credentials (False)."""
@@ -57,16 +64,25 @@ class Link:
                 )
             ]
             try:
-                await persistently(
-                    f"{name}: not connected", lambda: self.surface.run(self), Impossible
-                )
+                await persistently(f"{name}: not connected", self._stay_connected, Impossible)
             except Impossible as rejection:
                 log.error("%s is off: %s", name, rejection)
+                self._become(mask(f"off. {rejection}"))
                 return False
             finally:
                 for worker in workers:
                     worker.cancel()
         return True
+
+    async def _stay_connected(self) -> None:
+        try:
+            await self.surface.run(self)
+        finally:
+            self.lost()
+
+    def _become(self, state: str) -> None:
+        self.state = state
+        self._state_changed()
 
     def _handled(self, changed: bool) -> None:
         self.sender.wake()

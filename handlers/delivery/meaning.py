@@ -1,18 +1,35 @@
 """Which command an event asks for. In a finding's or task's thread, plain words are a reply."""
 
+import re
 from dataclasses import dataclass
 
 from bot.errors import BadInput
 from bot.judge.findings import number_in
-from bot.judge.verdicts import verdict_in
-from handlers.commands import registry, steering, verdicts
+from bot.judge.verdicts import REACTION, reason_in, verdict_in
+from bot.tasks.parked import Proposal
+from handlers.cards.card import REAL
+from handlers.commands import parked, registry, steering, verdicts
 from handlers.commands.declaration import Command
 from handlers.commands.parsing import Arguments, Word, checked, split
 from handlers.delivery.surface import Inbound
 
 _ABOUT_A_FINDING = (verdicts.verdict.name, verdicts.accept.name)
-_ABOUT_A_TASK = ("stop", "retry", "finish", "drop", "extend", "log", "show", "diff", "check")
+_ABOUT_A_TASK = (
+    "stop",
+    "retry",
+    "finish",
+    "drop",
+    "extend",
+    "log",
+    "show",
+    "diff",
+    "check",
+    "publish",
+)
 _LAND = Word("/land")
+_APPROVAL = re.compile(r"[*_`]*approved?[*_`.!]*", re.IGNORECASE)
+_REFUSAL = re.compile(r"[*_`]*declined?\b[*_`\s.,:;!–—-]*(?P<why>[^?]*)", re.IGNORECASE)
+_OTHER_PROPOSAL = re.compile(r"P\d+\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,9 +47,13 @@ class Thread:
 
     finding: int | None = None
     task: str = ""
+    proposal: Proposal | None = None
 
 
-def request_in(inbound: Inbound, thread: Thread) -> Request:
+def request_in(inbound: Inbound, thread: Thread) -> Request | None:
+    """None for talk that is not meant for the bot."""
+    if thread.proposal and inbound.kind in ("reaction", "unreaction", "message"):
+        return _about_a_proposal(inbound, thread.proposal)
     if inbound.options:
         command = registry.named(inbound.text)
         return Request(command, checked(command, inbound.options), "command")
@@ -48,6 +69,25 @@ def request_in(inbound: Inbound, thread: Thread) -> Request:
     arguments = checked(verdicts.reply, {"id": f"F{thread.finding}", "words": text})
     addressed = inbound.mentioned or verdict_in(inbound.text)
     return Request(verdicts.reply, arguments, "reply", is_remark=not addressed)
+
+
+def _about_a_proposal(inbound: Inbound, proposal: Proposal) -> Request | None:
+    """Only a bare yes approves: "approve once I have read it" must run nothing."""
+    if inbound.kind != "message":
+        if inbound.kind == "unreaction" or proposal.state != "parked":
+            return None
+        command = parked.approve if inbound.text == REAL else parked.decline
+        return Request(command, checked(command, {"id": proposal.id}), REACTION)
+    text = re.sub(rf"(?i)\s+{proposal.id}\b", "", inbound.text.strip(), count=1)
+    if _APPROVAL.fullmatch(text):
+        return Request(parked.approve, {"id": proposal.id}, "reply")
+    if (no := _REFUSAL.fullmatch(text)) and not _OTHER_PROPOSAL.match(no["why"]):
+        arguments = checked(parked.decline, {"id": proposal.id, "why": reason_in(no["why"])})
+        return Request(parked.decline, arguments, "reply")
+    words = split(inbound.text)
+    if inbound.mentioned or (words and words[0].text.casefold() == _LAND.text):
+        return Request(*registry.parse(words), "command")
+    return None
 
 
 def _with_subject(inbound: Inbound, words: list[Word], thread: Thread) -> list[Word]:
@@ -80,4 +120,4 @@ def _command_in_thread(inbound: Inbound, words: list[Word]) -> Request | None:
 
 def _reads_as_advice(first: str, words: list[Word]) -> bool:
     """Such as "fix the test too", or "start with the parser", which would start another agent."""
-    return first in ("fix", "start", "tell", "after") and len(words) > 2
+    return first in ("fix", "start", "tell", "after", "schedule") and len(words) > 2

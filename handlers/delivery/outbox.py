@@ -20,6 +20,7 @@ class Letter:
     reply: bool
     finding: int | None
     task: int | None
+    proposal: int | None
     card: Card
     shown: Card | None
     """What the platform has, or has if the last try arrived. None when that is not known."""
@@ -41,6 +42,7 @@ class Outbox:
         finding: int | None = None,
         task: int | None = None,
         under: str | None = None,
+        proposal: int | None = None,
     ) -> None:
         """`under` is the key of the message in whose thread it goes.
 
@@ -48,11 +50,11 @@ class Outbox:
         """
         self._journal.run(
             "INSERT INTO outbox"
-            " (card, key, surface, lane, address, reply, finding, task, under, state)"
-            " VALUES (?1, ?, ?, ?, ?, ?, ?, ?, ?, 'waiting') ON CONFLICT DO UPDATE"
+            " (card, key, surface, lane, address, reply, finding, task, under, proposal, state)"
+            " VALUES (?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'waiting') ON CONFLICT DO UPDATE"
             " SET card = ?1, state = 'waiting' WHERE card != ?1 AND state != 'dead' AND NOT reply",
             *(masked(card).to_json(), key, to.surface, to.user or to.channel),
-            *(json.dumps(asdict(to)), reply, finding, task, under),
+            *(json.dumps(asdict(to)), reply, finding, task, under, proposal),
         )
 
     def with_keys(self, keys: Iterable[str]) -> dict[str, Letter]:
@@ -63,21 +65,24 @@ class Outbox:
         return self._where("finding = ? AND state != 'dead'", finding)
 
     def subject_of(self, surface: str, channel: str, message: str) -> Letter | None:
-        """The finding's or task's own message with this id."""
-        place = surface, message, channel
-        found = self._where(
-            "surface = ? AND message = ? AND finding IS NOT NULL AND lane = ?", *place
-        ) or self._where(
-            f"surface = ? AND message = ? AND task IS NOT NULL AND (lane = ? OR {_PRIVATE})", *place
-        )
-        return found[0] if found else None
+        """The finding's, task's or proposal's own message with this id."""
+        for subject in (
+            "finding IS NOT NULL AND lane = ?",
+            f"task IS NOT NULL AND (lane = ? OR {_PRIVATE})",
+            "proposal IS NOT NULL AND lane = ?",
+        ):
+            condition = f"surface = ? AND message = ? AND {subject}"
+            if found := self._where(condition, surface, message, channel):
+                return found[0]
+        return None
 
     def open_threads(self, surface: str) -> list[Letter]:
-        """Newest first: findings that are not closed, and tasks that keep a workspace."""
+        """Newest first: findings not closed, tasks that keep a workspace, and parked work."""
         return self._where(
             "surface = ? AND message != '' AND state != 'dead' AND (finding IN"
             " (SELECT number FROM findings WHERE state != 'closed') OR task IN"
-            " (SELECT id FROM tasks WHERE NOT json_extract(facts, '$.cleaned'))) ORDER BY id DESC",
+            " (SELECT id FROM tasks WHERE NOT json_extract(facts, '$.cleaned')) OR proposal IN"
+            " (SELECT id FROM proposals WHERE state = 'parked')) ORDER BY id DESC",
             surface,
         )
 
@@ -132,6 +137,7 @@ def _letter(row: sqlite3.Row) -> Letter:
         *(row["id"], row["key"], replace(to, thread=row["root"] or to.thread), bool(row["reply"])),
         finding=row["finding"],
         task=row["task"],
+        proposal=row["proposal"],
         card=Card.from_json(row["card"]),
         shown=Card.from_json(row["shown"]) if row["shown"] else None,
         message=row["message"],

@@ -92,6 +92,9 @@ class Listener(Protocol):
     def connected(self, surface: str) -> None:
         """Called after every connection that may have missed events, the first included."""
 
+    def lost(self) -> None:
+        """The socket is down, and the surface is trying to reopen it."""
+
 
 class Surface(Protocol):
     """A send that raises anything but Busy, Refused or Impossible may or may not have arrived."""

@@ -96,6 +96,10 @@ class Gateway(discord.Client):
         self._usable.set()
         self._listener.connected(events.SURFACE)
 
+    async def on_disconnect(self) -> None:
+        self._announced_session = None
+        self._listener.lost()
+
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
         log.exception("Could not handle Discord's %s", event_method)
         if event_method in ("on_message", "on_any_reaction"):

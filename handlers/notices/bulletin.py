@@ -103,6 +103,7 @@ class Bulletin:
             look.project.notices.finding == "now"
             and finding.verdict is None
             and finding.work not in look.older
+            and finding.work not in look.dormant
             and not self.muted.finding(finding)
             and not (self.to.beside_public and finding in look.for_public.findings)
         )

@@ -30,3 +30,7 @@ def destinations(project: Project, surfaces: Iterable[str]) -> Iterator[Destinat
         public = not all(channels.values())
         for channel, everything in list(channels.items())[-2 if public else -1 :]:
             yield Destination(surface, channel, everything, everything and public)
+
+
+def for_members(project: Project, surfaces: Iterable[str]) -> list[Destination]:
+    return [to for to in destinations(project, surfaces) if to.everything]

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from cronsim import CronSim
-
+from bot import cron
 from bot.config.settings import Person, Project
 from bot.desk.look import Look
 from bot.desk.mutes import Muted
@@ -19,9 +18,7 @@ from handlers.notices.destination import Destination
 
 
 def next_due(project: Project, after: float) -> datetime | None:
-    if project.digest == "off":
-        return None
-    return next(CronSim(project.digest, datetime.fromtimestamp(after, project.zone)), None)
+    return None if project.digest == "off" else cron.next_after(project.digest, project.zone, after)
 
 
 @dataclass(frozen=True)

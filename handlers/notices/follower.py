@@ -13,6 +13,7 @@ from handlers.delivery.outbox import Outbox
 from handlers.notices.accounts import post_accounts
 from handlers.notices.owners import keeping_mentions
 from handlers.notices.tasks import TaskThreads
+from handlers.notices.watches import WatchNotices
 
 _MARK = "finding messages follow event"
 
@@ -40,6 +41,7 @@ class Follower:
                     for letter in outbox.about(finding.number):
                         outbox.put(letter.key, letter.to, keeping_mentions(card, letter.card))
                         post_accounts(outbox, letter.key, letter.to, finding)
+            WatchNotices(threads.tasks, threads.projects, self._surfaces).follow(happened)
             threads.follow(happened)
             journal.set_mark(_MARK, happened[-1].id)
         return True

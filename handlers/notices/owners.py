@@ -35,9 +35,10 @@ def needs(
 
     for row in look.rows:
         reason = next((r for r in row.reasons if r.tier == Tier.AUTHOR and is_told(r)), None)
-        owners = (p.chat_id(surface) for p in people.values() if p.wrote(row.work.owner.email))
+        owners = (p.chat_id(surface) for p in people.values() if row.belongs_to(p))
         # Whoever asked for a task is called in its thread.
-        if reason and not row.facts.task and (owner := next(filter(None, owners), "")):
+        is_theirs = not row.facts.task and row.work.name not in look.dormant
+        if reason and is_theirs and (owner := next(filter(None, owners), "")):
             yield Need(row.work.name, owner, reason.text)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.config.settings import TERMINAL, Config, Project
-from bot.journal.events import Event
+from bot.journal.events import Event, numbers_in
 from bot.tasks.check_runs import CheckRuns
+from bot.tasks.errands import Errand, Errands
 from bot.tasks.store import CALL, NOTICE, Tasks
 from bot.tasks.task import GOING, UNFINISHED, Asker, Task
 from bot.tasks.waiting import current_waits
 from handlers.cards.checks import result_card
+from handlers.cards.errands import errand_card
 from handlers.cards.tasks import progress_card, thread_card
 from handlers.delivery.outbox import Outbox
 from handlers.delivery.surface import Address
@@ -29,7 +31,7 @@ class TaskThreads:
 
     def follow(self, happened: Sequence[Event]) -> None:
         outbox = Outbox(self.tasks.journal)
-        tasks = {task.subject: task for task in self.tasks.numbered(_ids(happened, "T"))}
+        tasks = {task.subject: task for task in self.tasks.numbered(numbers_in(happened, "T"))}
         places = self._show_progress(tasks.values())
         for event in happened:
             if event.kind in (NOTICE, CALL) and (to := places.get(event.subject)):
@@ -37,12 +39,29 @@ class TaskThreads:
                 mention = self._chat_id(task.asker, to.surface) if event.kind == CALL else ""
                 card, root = thread_card(task, event.text, mention), _key(task, to)
                 outbox.put(f"{root}:{event.id}", to, card, under=root)
-        for run in map(CheckRuns(self.tasks.journal).get, _ids(happened, "C")):
+        for run in map(CheckRuns(self.tasks.journal).get, numbers_in(happened, "C")):
             asker = run.asker
             if run.outcome and asker and asker.surface in self.surfaces:  # noqa: SIM102
                 if to := self._place(run.project, asker):
                     card = result_card(run.work, run.head, run.outcome)
                     outbox.put(f"{to.surface}:check:{run.id}", to, card)
+        finished = (event for event in happened if event.kind == "finished")
+        for errand in map(Errands(self.tasks.journal).get, numbers_in(finished, "E")):
+            self._report(errand)
+
+    def _report(self, errand: Errand) -> None:
+        """To whoever asked in chat. Otherwise only publishing is news, in the task's thread."""
+        if not (project := self.projects.get(errand.project)):
+            return
+        outbox, card = Outbox(self.tasks.journal), errand_card(errand, project.name, self.tasks)
+        task = self.tasks.named(errand.subject) if errand.kind == "publish" else None
+        thread = task and self._show_progress([task]).get(task.subject)
+        if errand.asker and errand.asker.surface in self.surfaces:
+            if to := self._place(errand.project, errand.asker):
+                outbox.put(f"{to.surface}:errand:{errand.id}", to, card)
+        elif task and thread:
+            root = _key(task, thread)
+            outbox.put(f"{root}:errand:{errand.id}", thread, card, under=root)
 
     def _show_progress(self, tasks: Iterable[Task]) -> dict[str, Address]:
         outbox = Outbox(self.tasks.journal)
@@ -53,7 +72,7 @@ class TaskThreads:
                 continue
             key = _key(task, to)
             # What began and ended elsewhere while this bot was down is not news here.
-            is_news = task.state in UNFINISHED or task.asker.surface == to.surface
+            is_news = task.state in UNFINISHED or task.asker.surface in (to.surface, "")
             if is_news or outbox.with_keys([key]):
                 name, live = self.projects[task.project].name, to.surface != TERMINAL
                 outbox.put(
@@ -85,9 +104,3 @@ class TaskThreads:
 
 def _key(task: Task, to: Address) -> str:
     return f"{to.surface}:{to.channel or to.user}:task:{task.id}"
-
-
-def _ids(happened: Sequence[Event], letter: str) -> set[int]:
-    return {
-        int(e.subject[1:]) for e in happened if e.subject[0] == letter and e.subject[1:].isdigit()
-    }

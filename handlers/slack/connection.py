@@ -25,6 +25,7 @@ async def stay_connected(
     silence_limit: float,
     on_payload: Callable[[Json], Awaitable[None]],
     on_hello: Callable[[], None],
+    on_loss: Callable[[], None],
 ) -> None:
     """Acknowledges each payload once `on_payload` has returned. Ends only by raising."""
     socket_url = await _socket_url(app_token, api_url)
@@ -47,6 +48,8 @@ async def stay_connected(
             await asyncio.sleep(interval)
             if await handler.client.is_connected():
                 last_up = time.monotonic()
+            else:
+                on_loss()
         raise ConnectionError("The connection to Slack dropped and could not be reopened.")
     except TimeoutError:
         raise ConnectionError("Slack's socket did not open. Check any firewall.") from None

@@ -59,6 +59,7 @@ class SlackSurface:
             self._silence_limit,
             deliver,
             lambda: listener.connected(self.name),
+            listener.lost,
         )
 
     async def post(self, to: Address, card: Card, key: str) -> str:

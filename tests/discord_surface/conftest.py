@@ -41,6 +41,9 @@ class Bot:
             await self.on_receive(inbound)
         self.received.append(inbound)
 
+    def lost(self):
+        pass
+
     def connected(self, surface):
         assert surface == "discord"
         self.connections += 1

@@ -23,6 +23,9 @@ class Recorder:
             raise self.failure
         await self.may_return.wait()
 
+    def lost(self):
+        pass
+
     def connected(self, surface):
         self.connections.append(surface)
 

@@ -15,6 +15,7 @@ from handlers.slack.surface import SlackSurface
 
 class Printer:
     async def receive(self, inbound): print(inbound.text, flush=True)
+    def lost(self): pass
     def connected(self, surface): print("connected", flush=True)
 
 settings = [os.environ[f"SLACK_{name}"] for name in ("BOT_TOKEN", "APP_TOKEN", "API_URL")]

@@ -1,0 +1,113 @@
+"""Each watch's switch, cursor and arithmetic, and the record of its looks."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Literal
+
+from bot.journal import events
+from bot.journal.database import Journal
+from bot.journal.events import Act
+from bot.secrets import mask
+from bot.watches.seen import Seen
+
+Mode = Literal["off", "tell", "agents"]
+
+FAILING, RECOVERED = "failing", "recovered"
+"""Kinds of event."""
+SUBJECT = "watch "
+NO_FORGE = "no forge"
+"""The one cause that needs nobody."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    mode: Mode | None = None
+    """None until somebody has switched it."""
+    since: float = 0
+    cursor: float | None = None
+    counts_from: float = 0
+    """The next look is the schedule's first time after this. At 0 it is due at once."""
+    last_at: float | None = None
+    last_outcome: str = ""
+    last_reason: str = ""
+    failing: bool = False
+    held: bool = False
+    looks: int = 0
+    could_not: Mapping[str, int] = field(default_factory=dict)
+    """By cause. A look that saw only part of what it should have counts too."""
+    findings: int = 0
+    agents: int = 0
+
+    cron: str = ""
+    """This and the rest belong to a scheduled request."""
+    request: str = ""
+    agent: str = ""
+
+
+@dataclass(frozen=True)
+class Standings:
+    journal: Journal
+    project: int
+
+    def all(self) -> dict[str, Standing]:
+        rows = self.journal.run("SELECT * FROM watches WHERE project = ?", self.project)
+        return {row["name"]: Standing(**json.loads(row["facts"])) for row in rows}
+
+    def of(self, name: str) -> Standing:
+        return self.all().get(name, Standing())
+
+    def keep(self, name: str, standing: Standing) -> None:
+        self.journal.run(
+            "INSERT INTO watches VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET facts = ?3",
+            *(self.project, name, json.dumps(asdict(standing))),
+        )
+
+    def switch(self, name: str, mode: Mode, act: Act, now: float) -> None:
+        """It looks at once, unless it is a scheduled request, which waits for its time."""
+        with self.journal.transaction():
+            old = self.of(name)
+            if old.mode == mode or not self.note(name, mode, act=act):
+                return
+            new = replace(old, mode=mode, held=False)
+            if mode != "off":
+                new = replace(new, counts_from=now if old.cron else 0)
+            if old.mode in (None, "off"):
+                new = replace(new, since=now, cursor=None)
+            self.keep(name, new)
+
+    def record(self, name: str, seen: Seen, at: float, is_on: bool) -> Standing:
+        """Call inside a transaction."""
+        old, reason = self.of(name), mask(seen.reason)
+        outcome = seen.outcome or seen.result
+        self.journal.run(
+            "INSERT INTO looks VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            *(self.project, name, at, seen.result, seen.cause or outcome, reason),
+        )
+        failing = is_on and seen.cause not in ("", NO_FORGE)
+        if failing and not old.failing:
+            self.note(name, FAILING, reason)
+        elif old.failing and not seen.cause:
+            self.note(name, RECOVERED, reason)
+        counted = {seen.cause: old.could_not.get(seen.cause, 0) + 1} if seen.cause else {}
+        new = replace(
+            old,
+            cursor=old.cursor if seen.cause or seen.cursor is None else seen.cursor,
+            counts_from=at,
+            last_at=at,
+            last_outcome=outcome,
+            last_reason=reason,
+            failing=failing,
+            held=False,
+            looks=old.looks + 1,
+            could_not={**old.could_not, **counted},
+        )
+        self.keep(name, new)
+        return new
+
+    def count(self, name: str, findings: int = 0, agents: int = 0) -> None:
+        old = self.of(name)
+        self.keep(name, replace(old, findings=old.findings + findings, agents=old.agents + agents))
+
+    def note(self, name: str, kind: str, text: str = "", act: Act | None = None) -> bool:
+        return events.record(self.journal, self.project, SUBJECT + name, kind, act, text)

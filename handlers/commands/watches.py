@@ -1,0 +1,181 @@
+"""Listing, switching and scheduling watches."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from bot import cron, process
+from bot.config.settings import Config
+from bot.errors import BadInput, suggestion
+from bot.secrets import mask
+from bot.tasks import drafting
+from bot.tasks.errands import Errand
+from bot.tasks.store import Tasks, slug
+from bot.watches import sightings
+from bot.watches.catalogue import Entry, entries
+from bot.watches.sightings import Found, Sightings
+from bot.watches.standing import Mode, Standing, Standings
+from bot.wording import listed
+from handlers.cards.card import Card, Line, dim, heading, line
+from handlers.cards.watches import entry_lines, found_items
+from handlers.commands import errands
+from handlers.commands.caller import Caller, Seat
+from handlers.commands.declaration import PROJECT, Answer, Param, Role, command
+
+_NAME = Param("name", "A watch, as watches names it", "word", required=True)
+_WHEN_AND_WORDS = re.compile(
+    r"""["“'‘`]?(@\w+|(?:[\w*,/#?-]+\s+){4}[\w*,/#?-]+)["”'’`]?\s+(\S.*)""", re.DOTALL
+)
+
+
+@command(
+    "watches",
+    "Each watch's mode, looks and arithmetic; or one watch's open findings",
+    replace(_NAME, required=False),
+    PROJECT,
+    role=Role.MEMBER,
+)
+def list_watches(caller: Caller, tasks: Tasks, name: str) -> Answer:
+    seats, now = [caller.one_seat()] if name else caller.seats, time.time()
+    lines: list[Line] = []
+    data: dict[str, list[object]] = {"watches": []}
+    for seat in seats:
+        lines += [heading(seat.name)] * (len(seats) > 1)
+        for entry in [_entry(seat, tasks, name)] if name else _entries(seat, tasks).values():
+            lines += entry_lines(entry, now)
+            data["watches"].append(_entry_data(entry, now))
+    if name:
+        found = Sightings(tasks.journal, seat.lookout.id, entry.watch.name).still_open()[::-1]
+        names = {task.id: task.name for task in tasks.numbered(one.task or 0 for one in found)}
+        lines += [heading("Open findings"), *found_items(found, names)] if found else []
+        data["findings"] = [found_data(one, tasks) for one in found]
+    else:
+        lines.append(line(dim("The judge needs no switch: it reads all work as it settles.")))
+    return Answer(Card(f"Watches · {', '.join(seat.name for seat in seats)}", tuple(lines)), data)
+
+
+@command(
+    "watch",
+    "Turn a watch on or off, which takes an admin, or have it look now",
+    Param("action", "What to do", "word", required=True, choices=("on", "off", "look")),
+    _NAME,
+    Param("agents", "With on: let it start agents, not only tell", "flag"),
+    PROJECT,
+    role=Role.MEMBER,
+    records=True,
+)
+def watch(
+    caller: Caller, config: Config, tasks: Tasks, action: str, name: str, agents: bool
+) -> Answer:
+    seat = caller.one_seat()
+    entry = _entry(seat, tasks, name)
+    name = entry.watch.name
+    if agents and action != "on":
+        raise BadInput(f"--agents goes with on: watch on {name} --agents")
+    if action != "look" or entry.standing.cron:
+        caller.acting_as(Role.ADMIN)
+    if action == "look":
+
+        def data(outcome: Mapping[str, Any]) -> dict[str, object]:
+            found = sightings.numbered(tasks.journal, outcome["findings"])
+            return {**outcome, "findings": [found_data(one, tasks) for one in found]}
+
+        errand = Errand(project=seat.lookout.id, kind="look", subject=name)
+        return errands.send(caller, seat, tasks, errand, f"Looking with the {name} watch", data)
+    if action == "on" and entry.lacks:
+        raise BadInput(f"The {name} watch cannot work here. {entry.lacks}")
+    if agents and not entry.watch.acts:
+        raise BadInput(f"The {name} watch only ever tells.")
+    if agents and entry.watch.needs_an_agent:
+        drafting.usable_agent(config, seat.lookout.project, entry.settings.agent)
+    mode: Mode = "off" if action == "off" else "agents" if agents else "tell"
+    Standings(tasks.journal, seat.lookout.id).switch(name, mode, caller.act, time.time())
+    return _as_it_stands(seat, tasks, name)
+
+
+@command(
+    "schedule",
+    "Start an agent on a request each time a cron line comes round",
+    Param("words", 'A cron line, then the request: "0 9 * * 1" tidy the docs', "words", True),
+    Param("agent", "One under [agents] in the config", "option"),
+    Param("name", "What watches will call it; an earlier one of that name is replaced", "option"),
+    PROJECT,
+    role=Role.ADMIN,
+    records=True,
+)
+def schedule(
+    caller: Caller, config: Config, tasks: Tasks, words: str, agent: str, name: str
+) -> Answer:
+    seat = caller.one_seat()
+    if not (found := _WHEN_AND_WORDS.fullmatch(words)):
+        raise BadInput('Give a cron line, then the request: schedule "0 9 * * 1" tidy the docs')
+    when, request = " ".join(found[1].split()), mask(found[2])
+    request = re.sub(r"""^["“]([^"“”]*)["”]$""", r"\1", request)
+    cron.check(when, f"{when} is not")
+    drafting.usable_agent(config, seat.lookout.project, agent)
+    standings, chosen = Standings(tasks.journal, seat.lookout.id), slug(name or request)
+    with tasks.journal.transaction():
+        old = _entries(seat, tasks).get(chosen)
+        is_same = old and (old.standing.cron, old.standing.request) == (when, request)
+        if old and not (is_same or (name and old.standing.cron)):
+            raise BadInput(f"There is already a watch called {chosen}. Choose another --name.")
+        if standings.note(chosen, "scheduled", f"{when} {request}", caller.act):
+            kept = old.standing if old else Standing()
+            new = replace(kept, mode="agents", cron=when, request=request, agent=agent)
+            standings.keep(chosen, replace(new, counts_from=time.time()))
+    return _as_it_stands(seat, tasks, chosen)
+
+
+def found_data(found: Found, tasks: Tasks) -> dict[str, object]:
+    seen = found.sighting
+    return {
+        "id": found.id,
+        "watch": found.watch,
+        "key": seen.key,
+        "title": seen.title,
+        "details": seen.details,
+        "url": seen.url or None,
+        "state": found.state,
+        "task": found.task and tasks.get(found.task).name,
+        "note": found.note,
+    }
+
+
+def _entries(seat: Seat, tasks: Tasks) -> dict[str, Entry]:
+    bot, id = process.running(tasks.journal), seat.lookout.id
+    return entries(
+        seat.lookout, Standings(tasks.journal, id), bot.lacks.get(str(id)) if bot else None
+    )
+
+
+def _entry(seat: Seat, tasks: Tasks, typed: str) -> Entry:
+    known = _entries(seat, tasks)
+    if not (entry := known.get(typed.casefold().rstrip(".,!"))):
+        hint = suggestion(typed, known) or f" There is {listed(list(known), 10)}."
+        raise BadInput(f"There is no watch called {typed}.{hint}")
+    return entry
+
+
+def _as_it_stands(seat: Seat, tasks: Tasks, name: str) -> Answer:
+    entry, now = _entry(seat, tasks, name), time.time()
+    return Answer(Card(lines=tuple(entry_lines(entry, now))), _entry_data(entry, now))
+
+
+def _entry_data(entry: Entry, now: float) -> dict[str, object]:
+    standing = entry.standing
+    return {
+        "project": entry.lookout.project.name,
+        "name": entry.watch.name,
+        "mode": entry.mode,
+        "schedule": entry.schedule,
+        "last_look": standing.last_at,
+        "last_outcome": standing.last_outcome or None,
+        "next_look": entry.next_look(now),
+        "held": standing.held,
+        "looks": standing.looks,
+        "could_not_look": standing.could_not,
+        "findings": standing.findings,
+        "agents": standing.agents,
+    }
