@@ -17,7 +17,7 @@ ASKING_SECONDS = 10
 
 _PYTHON_DEFAULT = r"(?:Python Package\s+Index\s+\(default|index \(by\s+default:)\s+<?([^)>]+)"
 # Cargo has no command that prints its address, but names it when it cannot use its proxy.
-_CARGO_UNPLUGGED = {"CARGO_HTTP_PROXY": "none://none", "CARGO_NET_RETRY": "0"}
+_CARGO_UNPLUGGED = {"CARGO_HTTP_PROXY": "none://none", "CARGO_NET_RETRY": "0", "no_proxy": "-"}
 
 
 def npm_registry_in_lock(package: Package) -> str:
@@ -86,7 +86,7 @@ class Addresses:
             return [package.source, main, *others]
         return [
             main
-            or self._ask(_PYTHON_DEFAULT, "pip3", "install", "--isolated", "--help")
+            or self._ask(_PYTHON_DEFAULT, "pip3", "install", "--help")
             or self._ask(_PYTHON_DEFAULT, "uv", "help", "lock")
             or self._ask(_PYTHON_DEFAULT, sys.executable, "-Im", "pip", "install", "--help"),
             *others,

@@ -50,7 +50,7 @@ async def apply(
                 await in_thread(delete, scratch)
             if applied.kept:
                 await in_thread(_save, repository, branch, record, start, applied)
-        if applied.kept and not await in_thread(branch.was_made):
+        elif not await in_thread(branch.was_made):
             await in_thread(branch.move, applied.head)
     return applied
 
@@ -62,6 +62,7 @@ def _save(repo: Repository, branch: TaskBranch, record: Path, start: str, applie
     )
     record.parent.mkdir(parents=True, exist_ok=True)
     write_whole(record, json.dumps(asdict(applied)))
+    branch.move(applied.head)
 
 
 def _recall(record: Path, branch: TaskBranch) -> Applied | None:

@@ -31,9 +31,10 @@ def needs(tree: Tree, inventory: Inventory, lock: str) -> list[Need]:
     found = []
     read = _READERS[kind(lock)]
     for mention in dict.fromkeys(read(tree, lock)):
-        choices = locked[mention.name]
-        if len(choices) > 1:
-            choices = [(v, p) for v, p in choices if allows(p.ecosystem, mention.allowed, v)]
+        # A version outside its range was overridden, or was locked for another mention.
+        choices = [
+            (v, p) for v, p in locked[mention.name] if allows(p.ecosystem, mention.allowed, v)
+        ]
         if len(choices) > 1 and read is node_manifests.in_package_json:
             exact = node_manifests.resolved(tree, lock, mention)
             choices = [(v, p) for v, p in choices if p.version == exact] or choices

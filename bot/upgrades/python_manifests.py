@@ -61,7 +61,7 @@ def in_requirements(tree: Tree, lock: str) -> Iterator[Mention]:
     if not (compiled := compilation(tree, lock)):
         # An export repeats another lockfile, and is not where a version is chosen.
         if not re.search(r"\b(uv|poetry|pdm) export\b", header(tree.text(lock))):
-            yield from (m for m in _in_lines(tree, lock) if re.fullmatch(r"==[^,*]+", m.allowed))
+            yield from _pins(tree, lock)
         return
     inputs = list(compiled.inputs)
     for path in inputs:
@@ -121,6 +121,18 @@ def _in_project(tree: Tree, manifest: str) -> Iterator[Mention]:
         for entry in group:
             if isinstance(entry, str) and (stated := _REQUIREMENT.match(entry)):
                 yield _mention(manifest, stated, r"(?:[\[,]|^)[ \t]*[\"']")
+
+
+def _pins(tree: Tree, path: str) -> Iterator[Mention]:
+    """Without those that a "via" note puts down to other packages alone."""
+    indirect = {
+        canonicalize_name(name)
+        for name, rest in re.findall(r"^(\w[\w.-]*)(.*(?:\n[ \t].*)*)", tree.text(path), re.M)
+        if (via := rest.partition("# via")[2]) and not re.search(r"-r |\(", via)
+    }
+    for mention in _in_lines(tree, path):
+        if re.fullmatch(r"==[^,*]+", mention.allowed) and mention.name not in indirect:
+            yield mention
 
 
 def _in_lines(tree: Tree, path: str) -> Iterator[Mention]:

@@ -11,6 +11,7 @@ from tests.upgrades.conftest import names
 
 def test_the_newest_fit_release_of_each_size(upgrader, repo, index):
     pins = "Alpha[x]==1.0.0 ; os_name != 'nt'\r\nzero==0.1.0\r\nloose>=1\r\n"
+    pins += "deep==1.0\r\n    # via alpha\r\n"
     repo.commit({"requirements.txt": "\ufeff" + pins, ".python-version": "3.11\n"})
     for version in ("1.0.0", "1.0.1", "1.0.2", "1.0.9rc1", "1.1.0", "1.2.0", "2.0.0"):
         index.release("alpha", version)

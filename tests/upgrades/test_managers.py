@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from bot.packages.package import Package
+from bot.upgrades.addresses import Addresses
+from bot.upgrades.tree import Tree
 from tests.fakes.registry_kinds import CargoRegistry, GoProxy, NpmRegistry
 from tests.runner.conftest import runner, state  # noqa: F401
 from tests.runner.needs import lacking, needs
@@ -216,3 +219,16 @@ async def test_go(shop, repo, monkeypatch):
         (shop.state / "upgrades/bump/applied.json").unlink()
         (dropped,) = (await shop.apply(shop.look().bumps)).dropped
     assert dropped.why == "It would change go.mod from go 1.21 to go 1.23."
+
+
+def test_each_manager_tells_its_own_default_address(managers, upgrader):
+    needs("cargo")
+    addresses = Addresses(Tree(upgrader.repository.git, "main"))
+    for package in (
+        Package("requirements.txt", "PyPI", "alpha", "1.0.0"),
+        Package("pnpm-lock.yaml", "npm", "alpha", "1.0.0"),
+        Package("Cargo.lock", "crates.io", "alpha", "1.0.0", "registry+x/crates.io-index"),
+        Package("go.mod", "Go", "alpha", "1.0.0"),
+    ):
+        (address,) = addresses.of(package)
+        assert address.startswith("https://")
