@@ -12,6 +12,7 @@ import sys
 from functools import partial
 from json import loads
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.speed import LANDDESK, seconds
@@ -45,14 +46,15 @@ def run(command, home):
 
 def measure(path, scanners):
     deps = partial(run, [LANDDESK, "deps", "--json", "--repo", path])
+    others = [partial(run, [name, *SCANNERS[name].split(), path]) for name in scanners]
     with TemporaryDirectory() as home:
         packages = loads(deps(home))["packages"]
-        warm, _ = seconds(lambda _: deps(home), RUNS)
-    cold, _ = seconds(deps, RUNS)
+        # They take turns, so that other load on the machine weighs on all alike.
+        works = [deps, lambda _: deps(home), *others]
+        rounds = [[seconds(work, runs=1)[0] for work in works] for _ in range(RUNS)]
+    cold, warm, *theirs = map(median, zip(*rounds, strict=True))
     cells = [Path(path).name, f"{len(packages):,}", f"{cold:.2f}", f"{warm:.2f}"]
-    for name in scanners:
-        taken, _ = seconds(partial(run, [name, *SCANNERS[name].split(), path]), RUNS)
-        cells.append(f"{taken:.2f} ({taken / cold:.1f}×)")
+    cells += [f"{taken:.2f} ({taken / cold:.1f}×)" for taken in theirs]
     print("| " + " | ".join(cells) + " |", flush=True)
 
 

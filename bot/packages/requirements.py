@@ -12,7 +12,7 @@ _REQUIREMENT = re.compile(
 _PIN = re.compile(r"(?:^|,)\s*+===?\s*+v?(\d[\w.!+-]*+)\s*+(?:[,)]|$)")
 _ELSEWHERE = re.compile(r"[-.]|.*(?:[/\\@]|\$\{|\.(?:whl|zip|tar\.\w+)\b)")
 _INDEX = re.compile(r"(?:-i|--index-url)[\s=]*+(\S+)")
-_INCLUDE = re.compile(r"(?:-[rc]|--requirement|--constraint)[\s=]*+(\S+)")
+_INCLUDE = re.compile(r"\n[ \t]*+(?:-[rc]|--requirement|--constraint)[ \t=]*+(\S+)")
 
 
 def pins(text: str) -> Iterator[Locked]:
@@ -28,7 +28,7 @@ def pins(text: str) -> Iterator[Locked]:
 
 def includes(text: str) -> list[str]:
     """The files that it names with -r or -c, relative to itself."""
-    return [found[1].strip("\"'") for _, line in _lines(text) if (found := _INCLUDE.match(line))]
+    return [name.strip("\"'") for name in _INCLUDE.findall("\n" + text)]
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
