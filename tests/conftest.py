@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import pytest
 
 from handlers.cli.main import main
+from tests.gitea import gitea  # noqa: F401
+from tests.hosted import shop_on_github  # noqa: F401
 from tests.repos import Repo
 
 
@@ -14,7 +16,7 @@ from tests.repos import Repo
 def scratch_home(tmp_path, monkeypatch):
     """No test sees the real home, its git settings or any token."""
     for name in list(os.environ):
-        if re.match(r"GIT_|LANDDESK_(?!TEST_)|SLACK_|DISCORD_|XDG_|.*_PROXY$", name.upper()):
+        if re.match(r"GIT(LAB)?_|LANDDESK_(?!TEST_)|SLACK_|XDG_|.*_(PROXY|TOKEN)$", name.upper()):
             monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from bot.checks.standing import Standing
 from bot.crew.site import Site
+from bot.runner.paths import delete
 from bot.tasks.task import Task
 from bot.upgrades.bump import Bump
 
@@ -43,6 +44,7 @@ async def make_bumps(site: Site, task: Task) -> None:
         return replace(old, state=state, bumps=(), head=applied.head, said=_account(task, applied))
 
     await to_thread(tasks.update, task.id, bumped)
+    await to_thread(delete, site.state / "upgrades" / task.name)
 
 
 def _account(task: Task, applied: "Applied") -> str:

@@ -20,11 +20,10 @@ _PUBLIC = {
     "github.com": "github",
     "gitlab.com": "gitlab",
     "codeberg.org": "forgejo",
-    "gitea.com": "gitea",
 }
 _SELF_HOSTED: dict[str, tuple[Kind, str, tuple[str, ...]]] = {
     "github": ("github", "/api/v3", ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")),
-    "gitlab": ("gitlab", "/api/v4", ("GITLAB_TOKEN",)),
+    "gitlab": ("gitlab", "/api/v4", ("GITLAB_SELF_HOSTED_TOKEN",)),
     "gitea": ("gitea", "/api/v1", ("GITEA_TOKEN", "FORGEJO_TOKEN")),
     "forgejo": ("gitea", "/api/v1", ("FORGEJO_TOKEN", "GITEA_TOKEN")),
 }
@@ -82,11 +81,21 @@ def locate(settings: ForgeSettings, remote_url: str) -> Location:
         raise NoForge(f"An address on {host} has nothing before the repository's owner.")
     web = "/".join([(not known and site.origin) or f"https://{host}", *folder])
     api = f"https://api.{host}" if known == "github" else web + api
-    if host == "github.com":
-        token_envs = ("GITHUB_TOKEN", "GH_TOKEN")
-    return Location(
-        kind, api, web, path, (settings.token_env,) if settings.token_env else token_envs
-    )
+    own = (settings.token_env,) if settings.token_env else _tokens_of(kind, host)
+    return Location(kind, api, web, path, own or token_envs)
+
+
+def _tokens_of(kind: Kind, host: str) -> tuple[str, ...]:
+    """A public service and a team's own server never share a variable."""
+    # As for glab, GITLAB_HOST says whose GITLAB_TOKEN is.
+    owner = re.sub(r"^\w+://|[:/].*", "", os.environ.get("GITLAB_HOST") or "gitlab.com")
+    if kind == "gitlab" and host == owner:
+        return ("GITLAB_TOKEN",)
+    return {
+        "github.com": ("GITHUB_TOKEN", "GH_TOKEN"),
+        "gitlab.com": ("GITLAB_COM_TOKEN",),
+        "codeberg.org": ("CODEBERG_TOKEN",),
+    }.get(host, ())
 
 
 def _address(url: str, what: str) -> _Address:

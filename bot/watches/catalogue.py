@@ -8,13 +8,14 @@ from bot import cron
 from bot.config.settings import WatchSettings
 from bot.desk.lookout import Lookout
 from bot.watches import ci, circles, dependencies, reviews, scheduled, sentry, vulnerabilities
-from bot.watches.standing import Mode, Standing, Standings
+from bot.watches.standing import MAY_LAST, Mode, Standing, Standings
 from bot.watches.watch import Watch
 
 BUILT_IN = {
     module.WATCH.name: module.WATCH
     for module in (ci, sentry, dependencies, vulnerabilities, reviews, circles)
 }
+_CLOCK_SLACK_SECONDS = 3600
 RETRY_SECONDS = 1800
 """A daily look that failed does not wait for tomorrow."""
 
@@ -52,12 +53,13 @@ class Entry:
         """However many were missed, one is due. None if it is off."""
         if self.mode == "off":
             return None
-        if not self.standing.counts_from:
+        last = self.standing.counts_from
+        if not last or last > now + _CLOCK_SLACK_SECONDS:  # The clock was put back.
             return now
-        last = min(self.standing.counts_from, now)  # The clock may have been put back.
         due = cron.next_after(self.schedule, self.lookout.project.zone, last)
         times = [due.timestamp()] if due else []
-        return min(times + [last + RETRY_SECONDS] * self.standing.failing, default=None)
+        retries = self.standing.failing not in ("", MAY_LAST)
+        return min(times + [last + RETRY_SECONDS] * retries, default=None)
 
 
 def entries(

@@ -18,6 +18,8 @@ FAILING, RECOVERED = "failing", "recovered"
 SUBJECT = "watch "
 NO_FORGE = "no forge"
 """The one cause that needs nobody."""
+MAY_LAST = "cannot tell"
+"""One unreadable file can cause this for months, which must not hide an outage."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Standing:
     last_at: float | None = None
     last_outcome: str = ""
     last_reason: str = ""
-    failing: bool = False
+    failing: str = ""
+    """The cause that people were told of, until a look succeeds."""
     held: bool = False
     looks: int = 0
     could_not: Mapping[str, int] = field(default_factory=dict)
@@ -84,8 +87,10 @@ class Standings:
             "INSERT INTO looks VALUES (NULL, ?, ?, ?, ?, ?, ?)",
             *(self.project, name, at, seen.result, seen.cause or outcome, reason),
         )
-        failing = is_on and seen.cause not in ("", NO_FORGE)
-        if failing and not old.failing:
+        failing = seen.cause if is_on and seen.cause != NO_FORGE else ""
+        if failing and old.failing not in ("", MAY_LAST):
+            failing = old.failing
+        if failing and failing != old.failing:
             self.note(name, FAILING, reason)
         elif old.failing and not seen.cause:
             self.note(name, RECOVERED, reason)

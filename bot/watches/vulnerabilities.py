@@ -34,11 +34,13 @@ def look(view: View) -> Seen:
     if not (locked.files or unread):
         return Seen(cause="cannot tell", reason="There is no lockfile on the base to go by.")
     fixed = {f.sighting.thing for f in view.earlier.still_open()} - {one.thing for one in found}
+    if unread:  # A package that is no longer seen may be in one of those.
+        fixed &= {f"{package.ecosystem} {package.name}" for package in locked.packages}
     return Seen(
         sightings=tuple(found),
         cause="cannot tell" if unread else "",
         reason=" ".join([f"Asked about {asked}.", *unread[:10]]),
-        over=() if unread else tuple(fixed),
+        over=tuple(fixed),
     )
 
 

@@ -132,4 +132,4 @@ def _within_its_minute(look: Callable[[], Seen]) -> Seen:
     while time.monotonic() < deadline and not stopping():
         if wait([outcome], min(0.2, LOOK_SECONDS)).done:
             return outcome.result()
-    return Seen(cause="cannot tell", reason="The look was given up after a minute.")
+    return Seen(cause="unreachable", reason="The look was given up after a minute.")

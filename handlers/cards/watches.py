@@ -82,7 +82,7 @@ def entry_lines(entry: Entry, now: float) -> Iterator[Line]:
         facts.append("due now" if due <= now else f"next {when}")
     yield line(strong(entry.watch.name), f" · {' · '.join(facts)}")
     yield item(dim(purpose(entry)))
-    if trouble := entry.lacks or standing.last_reason * standing.failing:
+    if trouble := entry.lacks or (standing.failing and standing.last_reason):
         yield item(dim(trouble) if entry.mode == "off" else f"⚠ {trouble}")
     if standing.looks:
         causes = ", ".join(f"{count:,} {cause}" for cause, count in standing.could_not.items())

@@ -16,7 +16,7 @@ def _user(name):
 
 class FakeGitLab(FakeForge):
     kind, ref = "gitlab", "refs/merge-requests/{}/head"
-    token_env, token = "GITLAB_TOKEN", "gitlab-test-token"
+    token_env, token = "GITLAB_SELF_HOSTED_TOKEN", "gitlab-test-token"
 
     def __init__(self, folder):
         super().__init__(folder)

@@ -8,7 +8,6 @@ from bot.journal.database import Journal
 from tests.fakes.github import FakeGitHub
 from tests.fakes.gitlab import FakeGitLab
 from tests.forges import github_spec
-from tests.gitea import gitea  # noqa: F401
 from tests.repos import Repo
 
 
@@ -68,7 +67,7 @@ def gitlab(tmp_path, shop):
 
 
 @pytest.fixture
-def real_gitea(gitea, shop):  # noqa: F811
+def real_gitea(gitea, shop):
     project = gitea.project()
     shop.git("push", project.push_url, "main", *shop.heads)
     project.until("", lambda found: not found["empty"])

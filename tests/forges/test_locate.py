@@ -24,7 +24,7 @@ FOUND = [
         "https://h.example/api/v3 a/b GH_ENTERPRISE_TOKEN",
     ),
     ("git@gitlab.com:a/b/c.git", {}, "https://gitlab.com/api/v4 a/b/c GITLAB_TOKEN"),
-    ("https://codeberg.org/a/b", {}, "https://codeberg.org/api/v1 a/b FORGEJO_TOKEN"),
+    ("https://codeberg.org/a/b", {}, "https://codeberg.org/api/v1 a/b CODEBERG_TOKEN"),
     ("http://[::1]:3000/a/b", {"kind": "gitea"}, "http://[::1]:3000/api/v1 a/b GITEA_TOKEN"),
     ("https://git.example/code/ana/shop", {"kind": "gitea"}, GITEA),
     ("git@alias:ana/shop", UNDER_A_FOLDER, GITEA),
@@ -32,7 +32,7 @@ FOUND = [
     (
         "https://git.example/code/a/b/c",
         UNDER_A_FOLDER | {"kind": "gitlab"},
-        "https://git.example/code/api/v4 a/b/c GITLAB_TOKEN",
+        "https://git.example/code/api/v4 a/b/c GITLAB_SELF_HOSTED_TOKEN",
     ),
 ]
 REFUSED = [
@@ -103,3 +103,10 @@ def test_git_gives_the_token_only_to_the_forge(monkeypatch):
         "/a/b",
     ):
         assert git_login(location, url) == {}
+
+
+def test_gitlabs_token_goes_only_to_the_host_that_it_is_for(monkeypatch):
+    monkeypatch.setenv("GITLAB_TOKEN", "ours")
+    monkeypatch.setenv("GITLAB_HOST", "https://git.example/")
+    assert locate(ForgeSettings("gitlab"), "git@git.example:a/b").token == "ours"
+    assert locate(ForgeSettings(), "git@gitlab.com:a/b").token == ""
