@@ -6,6 +6,7 @@ Every pattern is bounded or consumes what it scans, which keeps huge lines linea
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
@@ -109,11 +110,16 @@ def mask(text: str) -> str:
 
 def masked_values(value: Any) -> Any:
     """Every string in something that is bound for JSON."""
-    if isinstance(value, Mapping):
-        return {key: masked_values(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(masked_values, value))
-    return mask(value) if isinstance(value, str) else value
+    once = cache(mask)
+
+    def masked(part: Any) -> Any:
+        if isinstance(part, str):
+            return once(part)
+        if isinstance(part, Mapping):
+            return {key: masked(inner) for key, inner in part.items()}
+        return list(map(masked, part)) if isinstance(part, list | tuple) else part
+
+    return masked(value)
 
 
 def candidates(text: str) -> Iterator[Candidate]:

@@ -47,6 +47,9 @@ def look(view: View) -> Seen:
 def _sighting(view: View, package: "Vulnerable") -> Sighting:
     thing = f"{package.ecosystem} {package.name}"
     ids = {advisory.id for advisory in package.advisories}
+    # An advisory is renamed when it gets its CVE id, and is no news for that.
+    told = {id for found in view.earlier.about(thing) for id in found.sighting.covers}
+    as_told = {min(told.intersection(a.aliases), default=a.id) for a in package.advisories}
     moves = [f"{old} → {new}" for old, new in package.fixed.items() if new]
     fix = f"Lowest fixed version: {', '.join(moves)}." if moves else "No version fixes it yet."
     unfixed = f" No fix yet for {listed(package.unfixed)}." if moves and package.unfixed else ""
@@ -61,7 +64,7 @@ def _sighting(view: View, package: "Vulnerable") -> Sighting:
         name=f"upgrade {package.name}", request=_REQUEST, evidence=prompts.evidence(facts)
     )
     return Sighting(
-        key=view.earlier.key_for(thing, ids, f"{thing} {digest([*ids, *package.versions])}"),
+        key=view.earlier.key_for(thing, as_told, f"{thing} {digest([*ids, *package.versions])}"),
         thing=thing,
         title=f"{package.name} {', '.join(package.versions)} has "
         + counted(len(ids), "known vulnerability", "known vulnerabilities"),

@@ -44,11 +44,10 @@ def test_a_vulnerable_package_is_one_finding_until_it_is_fixed(bot, repo, landde
     with FakeOSV() as osv:
         running = bot(watches={"vulnerabilities": {"url": osv.url}})
         landdesk.text("watch", "on", "vulnerabilities")
-        osv.add("PyPI", "flask", "PYSEC-1", "0", "2.0.3", aliases=["CVE-2023-1"])
-        osv.add("PyPI", "flask", "GHSA-aaaa", "0", "2.0.3", aliases=["CVE-2023-1"])
-        for _ in range(2):
+        for id, aliases in (("PYSEC-1", []), ("GHSA-aaaa", ["PYSEC-1", "CVE-2023-1"])):
+            osv.add("PyPI", "flask", id, "0", "2.0.3", aliases=aliases)
             running.watchman.look("vulnerabilities")
-        (told,) = running.news()
+            (told,) = running.messages
         assert "flask 2.0.0 has 1 known vulnerability" in told
         assert "2.0.0 → 2.0.3" in told
         repo.commit({"api/requirements.txt": "six==1.0\n", "uv.lock": "<<<<<<< HEAD\n"})
