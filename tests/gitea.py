@@ -38,7 +38,7 @@ INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$2$16
 DISABLE_WEBHOOKS = true
 [api]
-MAX_RESPONSE_ITEMS = 2
+MAX_RESPONSE_ITEMS = {page_size}
 [oauth2]
 ENABLED = false
 [cron.update_checker]
@@ -63,7 +63,7 @@ def _listens(port):
 
 
 class Gitea:
-    def __init__(self, program, cleanup):
+    def __init__(self, program, cleanup, page_size=2):
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gitea-")))
         # Gitea does not run as root.
         user = pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")
@@ -74,7 +74,9 @@ class Gitea:
         command = [program, "--work-path", folder, "--config", folder / "app.ini"]
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-            (folder / "app.ini").write_text(_CONFIG.format(user=user.pw_name, port=port))
+            (folder / "app.ini").write_text(
+                _CONFIG.format(user=user.pw_name, port=port, page_size=page_size)
+            )
             for path in (folder, folder / "app.ini"):
                 os.chown(path, user.pw_uid, -1)
             ana = f"--admin --username ana --email ana@example.com --password {_PASSWORD}"

@@ -1,9 +1,14 @@
 """Commands as people type them, in chat and in a shell."""
 
+import re
+from importlib import import_module
+from pathlib import Path
+
 import pytest
 
 from bot.errors import BadInput
 from handlers.commands import registry
+from handlers.commands.declaration import Command
 from handlers.commands.parsing import split
 from handlers.delivery.meaning import Thread, request_in
 from handlers.delivery.surface import Inbound
@@ -71,3 +76,12 @@ def test_the_shell_takes_its_options_anywhere_and_reports_by_status(landdesk, re
     assert landdesk("desk", "--repo").status == 2
     assert "Did you mean run?" in landdesk("rn").err
     assert "--repo PATH" in landdesk.text("--help")
+
+
+def test_every_declared_command_is_listed_and_documented():
+    folder = Path(registry.__file__).parent
+    modules = (import_module(f"handlers.commands.{file.stem}") for file in folder.glob("[a-z]*.py"))
+    declared = {c.name for m in modules for c in vars(m).values() if isinstance(c, Command)}
+    assert declared == {command.name for command in registry.every_command()}
+    manual = (folder.parents[1] / "docs/commands.md").read_text()
+    assert [name for name in declared if not re.search(rf"`{name}\b", manual)] == []

@@ -17,7 +17,7 @@ from handlers.cli.invocation import Invocation
 from handlers.cli.setup import Setup, open_setup, user_name
 from handlers.cli.worker import Worker
 from handlers.commands.completion import next_words
-from handlers.commands.registry import COMMANDS
+from handlers.commands.registry import every_command
 from handlers.delivery.surface import Surface
 from handlers.terminal.surface import TerminalSurface, Tour
 from handlers.terminal.text import harmless
@@ -76,7 +76,7 @@ def _chat_surfaces(tokens: Mapping[str, str]) -> list[Surface]:
     if _DISCORD_TOKEN in tokens:
         from handlers.discord.surface import DiscordSurface
 
-        surfaces.append(DiscordSurface(tokens[_DISCORD_TOKEN], list(COMMANDS.values())))
+        surfaces.append(DiscordSurface(tokens[_DISCORD_TOKEN], every_command()))
     if len(missing) == 1:
         problem = f"Slack needs {missing[0]} as well. docs/slack.md says where to get it."
         if not surfaces:

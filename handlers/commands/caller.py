@@ -1,6 +1,5 @@
 """Who gave a command, and the projects within their reach from where they gave it."""
 
-import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,13 +9,10 @@ from bot.config.settings import Person, Project
 from bot.desk.look import Look
 from bot.desk.lookout import Lookout, projects_by_id
 from bot.errors import BadInput, LanddeskError, suggestion
-from bot.journal.database import Journal
 from bot.journal.events import Act
 from bot.judge.findings import Finding, Findings, number_in
 from bot.tasks.store import Tasks
 from bot.tasks.task import BRANCH_PREFIX, Asker, Task
-from bot.watches import sightings
-from bot.watches.sightings import Found
 from bot.wording import listed
 from bot.work.survey import RECENT
 from handlers.commands.declaration import Role
@@ -138,15 +134,6 @@ class Caller:
         if seat and seat.sees_everything:
             return seat
         self._refuse_if_lacking_role(project)
-        return None
-
-    def sighting(self, journal: Journal, typed: str) -> tuple[Found, Seat] | None:
-        """The watch's finding with this id, such as W12, if there is one within reach."""
-        if not (spelt := re.fullmatch(r"[Ww](\d{1,15})[.,:;]?", typed)):
-            return None
-        for found in sightings.numbered(journal, [int(spelt[1])]):
-            if seat := self.seat_in(found.project):
-                return found, seat
         return None
 
     def _refuse_if_lacking_role(self, project: int) -> None:

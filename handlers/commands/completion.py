@@ -6,14 +6,15 @@ from bot.desk.lookout import Lookout
 from bot.errors import LanddeskError
 from bot.judge.questions import QUESTIONS
 from bot.watches.catalogue import BUILT_IN
-from handlers.commands.registry import COMMANDS
+from handlers.commands.registry import NAMES, named
 
 
 def next_words(lookouts: Sequence[Lookout], typed: list[str]) -> list[str]:
     if not typed:
-        return list(COMMANDS)
-    if not (command := COMMANDS.get(typed[0].casefold())):
+        return list(NAMES)
+    if typed[0].casefold() not in NAMES:
         return []
+    command = named(typed[0])
     if typed[-1] == "--project":
         return [lookout.project.name for lookout in lookouts]
     options = [f"--{param.name}" for param in command.params if param.kind in ("flag", "option")]
@@ -31,7 +32,7 @@ def next_words(lookouts: Sequence[Lookout], typed: list[str]) -> list[str]:
 
 def _values(slot: str, lookouts: Sequence[Lookout]) -> Iterator[str]:
     if slot == "topic":
-        yield from COMMANDS
+        yield from NAMES
         return
     for lookout in lookouts:
         try:

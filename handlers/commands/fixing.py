@@ -18,6 +18,7 @@ from handlers.commands.declaration import PROJECT, WORK, Answer, Param, Role, co
 from handlers.commands.naming import find_work
 from handlers.commands.parked import park_if_from_a_fork
 from handlers.commands.queuing import AGENT, PERSONA, WAIT, drafted, queue, queued
+from handlers.commands.watches import sighting_named
 
 
 @command(
@@ -42,7 +43,7 @@ def fix(
     persona: str,
     wait: bool,
 ) -> Answer:
-    if sighted := caller.sighting(tasks.journal, work):
+    if sighted := sighting_named(caller, tasks, work):
         task = _act_on(caller, config, tasks, *sighted, words, agent, persona)
         return queued(caller, config, tasks, [task], wait)
     _, look, row = named = find_work(caller, work, read_now=True, in_full=True)

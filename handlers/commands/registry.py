@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 
 from bot.config.settings import Config
 from bot.desk.mutes import Mutes
@@ -10,26 +11,30 @@ from bot.judge.findings import Findings
 from bot.tasks.store import Tasks
 from bot.wording import clipped
 from handlers.cards.card import Card, Span, dim, item, line
-from handlers.commands import (
-    checks,
-    desk,
-    errands,
-    findings,
-    fixing,
-    mutes,
-    packages,
-    parked,
-    review,
-    starting,
-    status,
-    steering,
-    task_views,
-    verdicts,
-    watches,
-)
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import Answer, Command, Param, Role, command
 from handlers.commands.parsing import Arguments, Word, bind, option_in
+
+_FAMILIES = {
+    "desk": "desk forecast",
+    "review": "show diff",
+    "findings": "judge findings",
+    "verdicts": "verdict accept reply",
+    "starting": "start",
+    "fixing": "fix",
+    "steering": "tell stop retry finish drop after extend",
+    "task_views": "queue efforts log spend",
+    "checks": "checks check",
+    "errands": "publish refresh",
+    "parked": "parked approve decline",
+    "watches": "watches watch schedule",
+    "packages": "deps",
+    "status": "status",
+    "mutes": "mute unmute mutes",
+    "registry": "help",
+}
+NAMES = {name: module for module, names in _FAMILIES.items() for name in names.split()}
+"""Each command's module, in the order of help. A shell loads only the one that it runs."""
 
 
 @dataclass(frozen=True)
@@ -48,48 +53,31 @@ def explain(topic: str) -> Answer:
         needs = [line(dim(f"For {one.role.name.lower()}s."))] * (one.role > Role.READER)
         card = Card(one.usage, (line(f"{one.help}."), *arguments, *needs))
     else:
-        usages = {c.short_usage: c.help for c in COMMANDS.values()}
+        usages = {c.short_usage: c.help for c in every_command()}
         width = max(map(len, usages))
         lines = (
             item(Span(usage, "code", width=width), f"  {does}") for usage, does in usages.items()
         )
         card = Card("Commands", (*lines, line(dim("help COMMAND lists all its options."))))
     return Answer(
-        card, {"commands": [c.usage for c in ([named(topic)] if topic else COMMANDS.values())]}
+        card, {"commands": [c.usage for c in ([named(topic)] if topic else every_command())]}
     )
 
 
-COMMANDS = {
-    declared.name: declared
-    for declared in (
-        *(desk.desk, review.show, review.diff, desk.forecast),
-        *(
-            findings.judge,
-            findings.list_findings,
-            verdicts.verdict,
-            verdicts.accept,
-            verdicts.reply,
-        ),
-        *(starting.start, fixing.fix, steering.tell, steering.stop, steering.retry),
-        *(steering.finish, steering.drop, steering.after, steering.extend),
-        *(task_views.queue, task_views.efforts, task_views.log, task_views.show_spend),
-        *(checks.list_checks, checks.check, errands.publish, errands.refresh),
-        *(parked.list_parked, parked.approve, parked.decline),
-        *(watches.list_watches, watches.watch, watches.schedule, packages.deps, status.status),
-        *(mutes.mute, mutes.unmute, mutes.list_mutes, explain),
-    )
-}
+def every_command() -> list[Command]:
+    return list(map(named, NAMES))
 
 
 def named(typed: str, also: Sequence[str] = ()) -> Command:
-    if found := COMMANDS.get(_command_word(typed)):
-        return found
-    near = suggestion(typed, [*COMMANDS, *also]) or " Try help."
-    raise BadInput(f"{clipped(typed, 60)} is not a command.{near}")
+    if (name := _command_word(typed)) not in NAMES:
+        near = suggestion(typed, [*NAMES, *also]) or " Try help."
+        raise BadInput(f"{clipped(typed, 60)} is not a command.{near}")
+    family = vars(import_module(f"handlers.commands.{NAMES[name]}")).values()
+    return next(one for one in family if isinstance(one, Command) and one.name == name)
 
 
 def is_command(words: Sequence[Word]) -> bool:
-    return not words or _command_word(words[0].text) in (*COMMANDS, "land")
+    return not words or _command_word(words[0].text) in (*NAMES, "land")
 
 
 def parse(words: Sequence[Word], also: Sequence[str] = ()) -> tuple[Command, Arguments]:
@@ -99,7 +87,7 @@ def parse(words: Sequence[Word], also: Sequence[str] = ()) -> tuple[Command, Arg
     if [word for word in words[:2] if (option_in(word) or "")[:1] in (("help",), ("h",))]:
         return explain, {"topic": "" if option_in(words[0]) else words[0].text}
     if not words or option_in(words[0]) or words[0].text.casefold() == "mine":
-        return desk.desk, bind(desk.desk, words)
+        return named("desk"), bind(named("desk"), words)
     found = named(words[0].text, also)
     return found, bind(found, words[1:])
 

@@ -25,7 +25,7 @@ from handlers.commands.findings import finding_data
 from handlers.commands.naming import NoSuchWork, find_work
 from handlers.commands.parked import proposal_data, proposal_named
 from handlers.commands.task_views import task_data
-from handlers.commands.watches import found_data
+from handlers.commands.watches import found_data, sighting_named
 
 MOST_PATCH_BYTES = 5_000_000
 
@@ -70,7 +70,7 @@ def show(caller: Caller, config: Config, findings: Findings, tasks: Tasks, work:
 
 
 def _sighting_or_proposal(caller: Caller, tasks: Tasks, typed: str) -> Answer | None:
-    if sighted := caller.sighting(tasks.journal, typed):
+    if sighted := sighting_named(caller, tasks, typed):
         found, seat = sighted
         card = found_card(found, seat.name, tasks.get(found.task).name if found.task else "")
         return Answer(card, {"findings": [found_data(found, tasks)]})

@@ -128,6 +128,15 @@ def schedule(
     return _as_it_stands(seat, tasks, chosen)
 
 
+def sighting_named(caller: Caller, tasks: Tasks, typed: str) -> tuple[Found, Seat] | None:
+    """The watch's finding with this id, such as W12, if there is one within reach."""
+    spelt = re.fullmatch(r"[Ww](\d{1,15})[.,:;]?", typed)
+    for found in sightings.numbered(tasks.journal, [int(spelt[1])] if spelt else []):
+        if seat := caller.seat_in(found.project):
+            return found, seat
+    return None
+
+
 def found_data(found: Found, tasks: Tasks) -> dict[str, object]:
     seen = found.sighting
     return {
