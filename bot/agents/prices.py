@@ -46,3 +46,9 @@ def price(model: str, tokens: Tokens) -> float | None:
         return float(calc_price(usage, model_ref=model.rpartition("/")[2]).total_price)
     except (LookupError, ValueError):
         return None
+
+
+def price_or_dearest(model: str, tokens: Tokens) -> float:
+    """For holding to a limit, never for showing."""
+    known = price(model, tokens)
+    return (10 * tokens.input + 40 * tokens.output) / 1e6 if known is None else known

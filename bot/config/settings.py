@@ -119,6 +119,14 @@ class Watches(_Table):
 
 
 @dataclass(frozen=True)
+class QuestionSettings(_Table):
+    on: bool = True
+    asks: str = ""
+    title: str = ""
+    security: bool = False
+
+
+@dataclass(frozen=True)
 class Project(Inherited):
     repo: str
     name: str = ""
@@ -133,6 +141,8 @@ class Project(Inherited):
     forge: ForgeSettings = ForgeSettings()
     auto_publish: bool = False
     watches: Watches = Watches()
+    judged: bool = True
+    questions: Mapping[str, QuestionSettings] = field(default_factory=dict)
     public: bool = False
     slack_channel: str = ""
     slack_members_channel: str = ""
@@ -176,6 +186,29 @@ class Agent(_Table):
 
 
 @dataclass(frozen=True)
+class ModelSettings(_Table):
+    on: bool = False
+    model: str = "claude-sonnet-5-6"
+    provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
+    url: str = ""
+    """A gateway's address."""
+    key_env: str = "ANTHROPIC_API_KEY"
+
+
+@dataclass(frozen=True)
+class JudgeSettings(ModelSettings):
+    dollars: float = 3
+    """The ceiling on one reading."""
+
+
+@dataclass(frozen=True)
+class OrchestratorSettings(ModelSettings):
+    dollars: float = 0.5
+    """The ceiling on one answer."""
+    gives_verdicts: bool = False
+
+
+@dataclass(frozen=True)
 class Config(Inherited):
     sandbox: Literal["auto", "off"] = "auto"
     projects: Mapping[str, Project] = field(default_factory=dict)
@@ -183,6 +216,8 @@ class Config(Inherited):
     agents: Mapping[str, Agent] = field(default_factory=dict)
     personas: Mapping[str, str] = field(default_factory=dict)
     templates: Mapping[str, str] = field(default_factory=dict)
+    judge: JudgeSettings = JudgeSettings()
+    orchestrator: OrchestratorSettings = OrchestratorSettings()
     daily_dollars: float = 50
     max_agents: int = 4
     max_checks: int = 2

@@ -146,4 +146,21 @@ MIGRATIONS = (
     ALTER TABLE outbox ADD COLUMN proposal INTEGER;
     CREATE INDEX outbox_by_proposal ON outbox (surface, message) WHERE proposal IS NOT NULL;
     """,
+    """
+    ALTER TABLE spend ADD COLUMN purpose TEXT NOT NULL DEFAULT 'agent';
+
+    ALTER TABLE findings ADD COLUMN start TEXT NOT NULL DEFAULT '';
+    ALTER TABLE findings ADD COLUMN opinion TEXT;
+    CREATE INDEX findings_by_question ON findings (project, question);
+
+    CREATE TABLE judgements (
+        project INTEGER NOT NULL, work TEXT NOT NULL, facts TEXT NOT NULL,
+        PRIMARY KEY (project, work)
+    );
+
+    CREATE TABLE suggestions (
+        id INTEGER PRIMARY KEY, at REAL NOT NULL, state TEXT NOT NULL, facts TEXT NOT NULL,
+        cause TEXT UNIQUE
+    );
+    """,
 )

@@ -33,6 +33,8 @@ class Finding:
     scope: str
     code_hash: str
     source: str
+    start: str = ""
+    opinion: object = None
     history: tuple[Event, ...] = ()
 
     @property

@@ -139,7 +139,8 @@ class Reader:
 
     def _add(self, place: Place, work: str, head: str, state: State) -> int:
         number: int = self._journal.run(
-            "INSERT INTO findings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
+            "INSERT INTO findings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', NULL)"
+            " RETURNING number",
             *(self._project, work, head, state, *place, SOURCE),
         )[0]["number"]
         events.record(self._journal, self._project, f"F{number}", state)

@@ -9,7 +9,8 @@ from bot.journal.events import Event
 Verdict = Literal["real", "not-real", "accept"]
 VERDICTS: tuple[Verdict, ...] = ("real", "not-real", "accept")
 ANSWER, WITHDRAWN = "answer", "withdrawn"
-REACTION = "reaction"
+REACTION, SCRIPTED, ORCHESTRATOR = "reaction", "scripted", "orchestrator"
+"""Routes. A verdict by either of the last two is not a person's."""
 
 _IN_WORDS = re.compile(
     r"""[*_`"“]*(?P<negated>not[\s_-]+)?real[*_`"”]*

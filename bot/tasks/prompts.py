@@ -1,9 +1,9 @@
 """What an agent is told. Text that a tool or a diff produced is marked as evidence."""
 
-import hashlib
 from collections.abc import Sequence
 
 from bot.checks.standing import Outcome
+from bot.evidence import evidence
 from bot.judge.findings import Finding
 from bot.tasks.replies import QUESTION
 from bot.tasks.task import Task
@@ -39,12 +39,6 @@ def prompt(task: Task, remembers: bool) -> str:
         parts += (f"Earlier:\n{message}" for message in task.conversation[: task.delivered][-10:])
         parts += [f"You last said:\n{task.said}"] if task.said else []
     return "\n\n".join((*parts, *task.unheard))
-
-
-def evidence(text: str) -> str:
-    """The tag depends on the text, so the text cannot close it."""
-    tag = "evidence-" + hashlib.sha256(text.encode()).hexdigest()[:12]
-    return f"<{tag}>\n{text.rstrip()}\n</{tag}>"
 
 
 def about_problems(red: Sequence[Outcome], findings: Sequence[Finding], more: str = "") -> str:

@@ -1,15 +1,18 @@
-"""The ledger of what agents used. Billed money and a plan's list price are never added."""
+"""The ledger of what models used. Billed money and a plan's list price are never added."""
 
 import time
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from typing import Literal
 
 from bot.agents.turn import Spent
 from bot.journal.database import Journal
 from bot.tasks.store import Tasks
 from bot.tasks.task import Task
+
+Purpose = Literal["agent", "judge", "orchestrator"]
 
 _LABELS = {"billed": "", "plan": " list price", "unknown": " (billing unknown)"}
 
@@ -21,23 +24,20 @@ class Entry:
     billing: str
     dollars: float | None
     tokens: int
+    purpose: str
 
 
-def record(tasks: Tasks, id: int, spent: Spent) -> None:
+def record(tasks: Tasks, id: int, spent: Spent, purpose: Purpose = "agent") -> None:
     tokens = spent.input_tokens + spent.output_tokens
 
     def add(task: Task) -> Task:
-        tasks.journal.run(
-            "INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(time.time(), task.project, id, spent.model, spent.billing, spent.dollars),
-            *(spent.input_tokens, spent.output_tokens),
-        )
+        _enter(tasks.journal, task.project, id, purpose, spent)
         dollars = dict(task.dollars)
         if spent.dollars is not None:
             dollars[spent.billing] = dollars.get(spent.billing, 0) + spent.dollars
         return replace(
             task,
-            model=spent.model or task.model,
+            model=(purpose == "agent" and spent.model) or task.model,
             dollars=dollars,
             tokens=task.tokens + tokens,
             unpriced=task.unpriced or spent.dollars is None,
@@ -46,10 +46,35 @@ def record(tasks: Tasks, id: int, spent: Spent) -> None:
     tasks.update(id, add)
 
 
+def record_direct(tasks: Tasks, project: int, task: int, purpose: Purpose, spent: Spent) -> None:
+    """`task` is 0 for spending that belongs to none."""
+    if task:
+        record(tasks, task, spent, purpose)
+    else:
+        _enter(tasks.journal, project, 0, purpose, spent)
+
+
+def _enter(journal: Journal, project: int, task: int, purpose: Purpose, spent: Spent) -> None:
+    journal.run(
+        "INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(time.time(), project, task, spent.model, spent.billing, spent.dollars),
+        *(spent.input_tokens, spent.output_tokens, purpose),
+    )
+
+
+def unpriced_direct_tokens(journal: Journal, moment: float) -> tuple[int, int]:
+    ((read, written),) = journal.run(
+        "SELECT total(input_tokens), total(output_tokens) FROM spend"
+        " WHERE at >= ? AND dollars IS NULL AND purpose != 'agent'",
+        moment,
+    )
+    return int(read), int(written)
+
+
 def since(journal: Journal, moment: float) -> list[Entry]:
     rows = journal.run(
-        "SELECT project, model, billing, sum(dollars), sum(input_tokens + output_tokens)"
-        " FROM spend WHERE at >= ? GROUP BY project, model, billing, dollars IS NULL",
+        "SELECT project, model, billing, sum(dollars), sum(input_tokens + output_tokens), purpose"
+        " FROM spend WHERE at >= ? GROUP BY project, purpose, model, billing, dollars IS NULL",
         moment,
     )
     return [Entry(*row) for row in rows]

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from bot.evidence import evidence
 from bot.forges.forge import Ci, Forge
 from bot.forges.locate import NoForge
 from bot.git.program import decoded
 from bot.git.refs import LOCAL
-from bot.tasks import prompts
 from bot.watches.seen import Remedy, Seen, Sighting
 from bot.watches.standing import NO_FORGE
 from bot.watches.watch import View, Watch
@@ -98,14 +98,14 @@ def _ask(view: View, branch: str, commit: str | None, base: str) -> _Answer:
     if known and known.sighting.title == title:
         return _Answer(branch, "red", f"{at}: red.", known.sighting)
     try:
-        evidence, tail = failures(forge, ci)
+        marked, tail = failures(forge, ci)
     except WebError as error:
         return _Answer(branch, error.cause, f"{at} is red, but its log is out of reach: {error}")
     author = view.lookout.repository.git.text("log", "-1", "--format=%s · %aN", commit).strip()
     remedy = Remedy(
         name=f"fix ci {branch}",
         request=f"CI is red at commit {commit[:9]}. Find the cause and fix it.",
-        evidence=f"{RULES}\n{evidence}",
+        evidence=f"{RULES}\n{marked}",
         start=commit,
         fixes="" if branch == base else branch,
     )
@@ -126,7 +126,7 @@ def failures(forge: Forge, ci: Ci) -> tuple[str, str]:
     logs = [(job, forge.failure(job)) for job in ci.deciding[:_MOST_LOGS]]
     parts = [f"Job: {job.name}\nStep: {f.step or 'unknown'}\n{f.log}" for job, f in logs]
     parts += [f"Also red: {job.name}" for job in ci.deciding[_MOST_LOGS:20]]
-    return prompts.evidence("\n\n".join(parts)), logs[0][1].log
+    return evidence("\n\n".join(parts)), logs[0][1].log
 
 
 WATCH = Watch(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from bot.desk.look import Look
 from bot.desk.tiers import Row, where
+from bot.evidence import evidence
 from bot.forges.forge import Forge, Pull
-from bot.tasks import prompts
 from bot.tasks.task import GOING, Task
 from bot.watches import ci
 from bot.watches.seen import Remedy, Seen, Sighting, digest
@@ -71,7 +71,7 @@ class _Pull:
         places = [f" on {c.path}" + f":{c.line}" * bool(c.line) if c.path else "" for c in new]
         said = [f"{c.author}{place}: {c.text}" for c, place in zip(new, places, strict=True)]
         authors = listed(list(dict.fromkeys(comment.author for comment in new)))
-        evidence = prompts.evidence("\n\n".join(clipped(text, 4000) for text in said))
+        marked = evidence("\n\n".join(clipped(text, 4000) for text in said))
         yield Sighting(
             key=f"{thing} {digest(comment.id for comment in new)}",
             thing=thing,
@@ -79,7 +79,7 @@ class _Pull:
             details=tuple(clipped(" ".join(text.split()), 200) for text in said[:3]),
             url=new[0].url or self.pull.url,
             covers=tuple(comment.id for comment in new),
-            remedy=self._remedy(_ADDRESS, evidence, gives_up=False),
+            remedy=self._remedy(_ADDRESS, marked, gives_up=False),
         )
 
     def _conflict(self) -> Iterator[Sighting]:
@@ -97,7 +97,7 @@ class _Pull:
             thing=thing,
             title=f"{self._name} conflicts with {target.name} in {where(clash.paths)}",
             url=self.pull.url,
-            remedy=self._remedy(request, prompts.evidence("\n".join(clash.paths[:50])), base),
+            remedy=self._remedy(request, evidence("\n".join(clash.paths[:50])), base),
         )
 
     def _ci(self) -> Iterator[Sighting]:
@@ -110,7 +110,7 @@ class _Pull:
         if (known := self.view.earlier.keyed(key)) and known.sighting.title == title:
             yield known.sighting
             return
-        evidence, tail = ci.failures(self.forge, result)
+        marked, tail = ci.failures(self.forge, result)
         request = f"CI is red on your pull request. Find the cause and fix it. {ci.RULES}"
         yield Sighting(
             key=key,
@@ -118,14 +118,14 @@ class _Pull:
             title=title,
             excerpt=tail,
             url=result.deciding[0].url or self.pull.url,
-            remedy=self._remedy(request, evidence),
+            remedy=self._remedy(request, marked),
         )
 
-    def _remedy(self, request: str, evidence: str, *bring: str, gives_up: bool = True) -> Remedy:
+    def _remedy(self, request: str, marked: str, *bring: str, gives_up: bool = True) -> Remedy:
         head = self.row.work.head  # A reviewer may have pushed to the branch.
         return Remedy(
             request=request,
-            evidence=evidence,
+            evidence=marked,
             task=self.task.id,
             bring=(*[head] * (head != self.task.head), *bring),
             gives_up=gives_up,

@@ -4,7 +4,7 @@ import os
 
 from bot.desk.lookout import Lookout
 from bot.errors import LanddeskError
-from bot.tasks import prompts
+from bot.evidence import evidence
 from bot.watches.seen import Remedy, Seen, Sighting
 from bot.watches.sentry_api import Issue, Sentry
 from bot.watches.watch import View, Watch
@@ -61,7 +61,7 @@ def _sighting(sentry: Sentry, key: str, issue: Issue) -> Sighting:
         remedy=Remedy(
             name=f"sentry {issue.short_id}",
             request=_REQUEST,
-            evidence=prompts.evidence(f"{issue.title}\n{issue.culprit}\n{trace}"),
+            evidence=evidence(f"{issue.title}\n{issue.culprit}\n{trace}"),
             outside=True,  # Anybody who can cause an error can write its text.
         ),
     )

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bot.tasks import prompts
+from bot.evidence import evidence
 from bot.watches.seen import Remedy, Seen, Sighting, digest
 from bot.watches.watch import View, Watch
 from bot.web import Web
@@ -60,9 +60,7 @@ def _sighting(view: View, package: "Vulnerable") -> Sighting:
     more = [f"and {len(advisories) - _MOST_ADVISORIES} more"] * bool(advisories[_MOST_ADVISORIES:])
     # An advisory's prose is left out, so that the agent may keep its network for the bump.
     facts = "\n".join([thing, *moves, *package.files, *sorted(ids)])
-    remedy = Remedy(
-        name=f"upgrade {package.name}", request=_REQUEST, evidence=prompts.evidence(facts)
-    )
+    remedy = Remedy(name=f"upgrade {package.name}", request=_REQUEST, evidence=evidence(facts))
     return Sighting(
         key=view.earlier.key_for(thing, as_told, f"{thing} {digest([*ids, *package.versions])}"),
         thing=thing,

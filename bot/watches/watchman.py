@@ -1,13 +1,12 @@
 """The watch rule: look, record the look, and only then act."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from bot import web
+from bot import abandoning, web
 from bot.config.settings import Config
 from bot.desk.lookout import Lookout
 from bot.errors import LanddeskError
@@ -113,23 +112,18 @@ class Watchman:
 
 
 def _within_its_minute(look: Callable[[], Seen]) -> Seen:
-    outcome: Future[Seen] = Future()
+    def attempt() -> Seen:
+        # Requests end a little sooner, so that the reason names the host.
+        with web.within(LOOK_SECONDS * 0.95):
+            return look()
 
-    def attempt() -> None:
-        try:
-            # Requests end a little sooner, so that the reason names the host.
-            with web.within(LOOK_SECONDS * 0.95):
-                outcome.set_result(look())
-        except LanddeskError as error:
-            cause = error.cause if isinstance(error, web.WebError) else "cannot tell"
-            outcome.set_result(Seen(cause=cause, reason=str(error)))
-        except Exception as error:
-            log.exception("A look failed")
-            outcome.set_result(Seen(cause="cannot tell", reason=f"A fault in Landdesk: {error!r}"))
-
-    threading.Thread(target=attempt, daemon=True).start()
-    deadline = time.monotonic() + LOOK_SECONDS
-    while time.monotonic() < deadline and not stopping():
-        if wait([outcome], min(0.2, LOOK_SECONDS)).done:
-            return outcome.result()
-    return Seen(cause="unreachable", reason="The look was given up after a minute.")
+    try:
+        return abandoning.within(LOOK_SECONDS, attempt)
+    except abandoning.Abandoned:
+        return Seen(cause="unreachable", reason="The look was given up after a minute.")
+    except LanddeskError as error:
+        cause = error.cause if isinstance(error, web.WebError) else "cannot tell"
+        return Seen(cause=cause, reason=str(error))
+    except Exception as error:
+        log.exception("A look failed")
+        return Seen(cause="cannot tell", reason=f"A fault in Landdesk: {error!r}")

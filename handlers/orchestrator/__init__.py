@@ -1,0 +1,1 @@
+"""Plain words into commands."""
