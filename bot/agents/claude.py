@@ -119,7 +119,8 @@ def _client(settings: ModelSettings, key: str) -> Any:
     if settings.provider == "vertex":
         return anthropic.AnthropicVertex(**common)
     # Only the config says where code and key go, not a variable that was set for another tool.
-    return anthropic.Anthropic(**common | {"base_url": settings.url or ANTHROPIC}, api_key=key)
+    common["base_url"] = settings.url or ANTHROPIC
+    return anthropic.Anthropic(**common, api_key=key)
 
 
 def text_of(answer: Message) -> str:

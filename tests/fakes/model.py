@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from tests.fakes import model_wire
 from tests.fakes.model_script import (
+    Call,
     Fail,
     Hang,
     PlanLimit,
@@ -24,7 +25,7 @@ from tests.fakes.model_script import (
     server_sent,
 )
 
-__all__ = ["Fail", "Hang", "ModelServer", "PlanLimit", "Refuse", "Run", "Say", "Write"]
+__all__ = ["Call", "Fail", "Hang", "ModelServer", "PlanLimit", "Refuse", "Run", "Say", "Write"]
 
 _APIS = {"messages": model_wire.messages, "responses": model_wire.responses}
 
@@ -33,6 +34,8 @@ class ModelServer:
     def __init__(self):
         self.requests = []
         """Those that took a step, in order."""
+        self.always = None
+        """A function from a Request to a step, which answers in place of the script."""
         self.renewals, self.new_tokens = [], {}
         """What /oauth/token was sent, and what it answers."""
         self.hanging = threading.Event()
@@ -64,6 +67,9 @@ class ModelServer:
         return len(self._steps)
 
     def step_for(self, request):
+        if self.always:
+            self.requests.append(request)
+            return self.always(request)
         if request.is_aside:
             return Say("A scripted title")
         with self._lock:

@@ -25,6 +25,15 @@ class Say:
     """Ends the turn."""
 
     text: str
+    stop: str = "end_turn"
+
+
+@dataclass(frozen=True)
+class Call:
+    """Any tool, by name. Messages only."""
+
+    name: str
+    arguments: dict
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from tests.fakes.model_script import (
     CACHED_TOKENS,
     INPUT_TOKENS,
     OUTPUT_TOKENS,
+    Call,
     PlanLimit,
     Refuse,
     Run,
@@ -37,7 +38,7 @@ def messages(step, body):
     if isinstance(step, Say | Refuse):
         block = {"type": "text", "text": ""}
         delta = {"type": "text_delta", "text": getattr(step, "text", "I will not.")}
-        stop = "end_turn" if isinstance(step, Say) else "refusal"
+        stop = step.stop if isinstance(step, Say) else "refusal"
     else:
         name, arguments = _messages_call(step, body["tools"])
         block = {"type": "tool_use", "id": _id("toolu"), "name": name, "input": {}}
@@ -66,6 +67,8 @@ def messages(step, body):
 
 def _messages_call(step, tools):
     """Harnesses spell the same tools differently, so this goes by what the request offers."""
+    if isinstance(step, Call):
+        return step.name, step.arguments
     wanted = "bash" if isinstance(step, Run) else "write"
     tool = next(tool for tool in tools if tool["name"].lower() == wanted)
     if isinstance(step, Run):
