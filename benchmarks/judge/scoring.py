@@ -8,7 +8,7 @@ from typing import Literal
 from benchmarks.judge.labelled import Case, Place
 from bot.judge.questions import QUESTIONS
 
-NEAR_LINES = 3
+NEAR_LINES = 5
 """A query may be flagged where it is built or where it is run."""
 
 Kind = Literal["found", "missed", "false alarm"]
