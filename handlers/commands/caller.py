@@ -26,6 +26,10 @@ class NotAllowed(LanddeskError):
         self.projects = projects
 
 
+class NoSuchName(BadInput):
+    """What was typed as a task or a finding is none."""
+
+
 @dataclass(frozen=True)
 class Seat:
     lookout: Lookout
@@ -106,7 +110,7 @@ class Caller:
         """The finding and its project's name."""
         number = number_in(typed)
         if number is None:
-            raise BadInput(f"{typed} is not a finding's id. They look like F12; see findings.")
+            raise NoSuchName(f"{typed} is not a finding's id. They look like F12; see findings.")
         if found := findings.get(number):
             seat = next((s for s in self.seats if found.project in s.lookout.ids()), None)
             if seat and (seat.sees_everything or _is_public(seat, found)):
@@ -126,7 +130,8 @@ class Caller:
             self._refuse_if_lacking_role(found.project)
         seen = projects_by_id(seat.lookout for seat in self.seats if seat.sees_everything)
         known = [task.name for id in seen for task in tasks.of_project(id, time.time() - RECENT)]
-        raise BadInput(f"There is no task {name} here.{suggestion(name, known) or ' See queue.'}")
+        near = suggestion(name, known) or " See queue."
+        raise NoSuchName(f"There is no task {name} here.{near}")
 
     def seat_in(self, project: int) -> Seat | None:
         """For something that only members' channels are shown."""

@@ -109,6 +109,29 @@ def _refuse_mistyped_option(text: list[Word], named: Mapping[str, Param]) -> Non
             raise BadInput(f"Did you mean --{near[0]}? If {word.text} is text, put it in quotes.")
 
 
+def spelled(command: Command, arguments: Arguments) -> str:
+    """The command as somebody would type it. Not every value can be typed, so parse it back."""
+    positional, named = [], []
+    for param in command.params:
+        if not (value := arguments[param.name]):
+            continue
+        if param.kind == "flag":
+            named.append(f"--{param.name}")
+        elif param.kind == "option":
+            named.append(f"--{param.name} {_as_one_word(str(value))}")
+        else:
+            positional.append(_as_one_word(str(value)))
+    return " ".join((command.name, *positional, *named))
+
+
+def _as_one_word(text: str) -> str:
+    for typed in (text, f'"{text}"', f"'{text}'"):
+        words = split(typed)
+        if [word.text for word in words] == [text] and not option_in(words[0]):
+            return typed
+    return text
+
+
 def checked(command: Command, given: Mapping[str, str | bool]) -> Arguments:
     """Every argument, with a default where it was left out."""
     return {param.name: _value(command, param, given.get(param.name)) for param in command.params}

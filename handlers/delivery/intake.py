@@ -11,15 +11,17 @@ from bot.journal.database import Journal
 from bot.judge.verdicts import REACTION
 from bot.tasks.parked import Parked
 from handlers.cards.card import Card, sentence
-from handlers.commands import registry
-from handlers.commands.caller import NotAllowed
+from handlers.commands import confirming, registry
+from handlers.commands.caller import NoSuchName, NotAllowed
+from handlers.commands.naming import NoSuchWork
 from handlers.commands.registry import Services
 from handlers.delivery import reactions
 from handlers.delivery.access import Access, privately
 from handlers.delivery.inbox import Inbox
-from handlers.delivery.meaning import Request, Thread, request_in
+from handlers.delivery.meaning import PlainWords, Request, Thread, request_in
 from handlers.delivery.outbox import Outbox
 from handlers.delivery.surface import Address, Identity, Impossible, Inbound, Surface
+from handlers.delivery.talks import Talks
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ class Intake:
         self._services = services
         self._handled = handled
         self._inbox, self._outbox = Inbox(journal), Outbox(journal)
+        self._talks = Talks(surface, services)
         self._cue = asyncio.Event()
         self._storing = asyncio.Lock()
         self._views = asyncio.Semaphore(_VIEWS_AT_ONCE)
@@ -89,31 +92,60 @@ class Intake:
         except LanddeskError as error:
             _, to = self._access.admit(inbound, identity, "")
             return await self._finish(inbound, _Reply(inbound.key, to, sentence(str(error))))
+        if isinstance(request, PlainWords) and request.otherwise:
+            caller, _ = self._access.admit(inbound, identity, "")
+            request = request if self._talks.are_open_to(caller) else request.otherwise
         if request is None:
             return await self._finish(inbound, None)
-        if request.command.records:
-            return await self._carry_out(inbound, identity, request)
-        views.create_task(self._view(inbound, identity, request))
+        if isinstance(request, Request) and await to_thread(self._must_keep_order, request):
+            request = await self._carry_out(inbound, identity, request)
+        if request:
+            views.create_task(self._aside(inbound, identity, request, thread))
         return None
 
-    async def _view(self, inbound: Inbound, identity: Identity, request: Request) -> None:
-        async with self._views:
-            await self._carry_out(inbound, identity, request)
+    def _must_keep_order(self, request: Request) -> bool:
+        if request.command is confirming.confirm:
+            return not confirming.takes_long(self._journal, request.arguments)
+        return request.command.records
 
-    async def _carry_out(self, inbound: Inbound, identity: Identity, request: Request) -> None:
-        reply = await to_thread(self._answer, inbound, identity, request)
-        await self._finish(inbound, reply, changed=request.command.role > 0)
+    async def _aside(
+        self, inbound: Inbound, identity: Identity, asked: Request | PlainWords, thread: Thread
+    ) -> None:
+        if isinstance(asked, Request):
+            async with self._views:
+                if not (plain := await self._carry_out(inbound, identity, asked)):
+                    return
+            asked = plain
+        caller, to = self._access.admit(inbound, identity, "command")
+        outcome = await self._talks.answer(inbound, caller, to, thread.subject, asked.problem)
 
-    async def _finish(self, inbound: Inbound, reply: _Reply | None, changed: bool = False) -> None:
         def store() -> None:
             with self._journal.transaction():
-                if reply:
-                    key = f"{inbound.surface}:reply:{reply.key}"
-                    self._outbox.put(key, reply.to, reply.card, reply=True)
-                self._inbox.done(inbound)
+                self._store(inbound, _Reply(inbound.key, to, outcome.kept_in(self._journal)))
 
         await to_thread(store)
+        self._handled(bool(outcome.verdicts))
+
+    async def _carry_out(
+        self, inbound: Inbound, identity: Identity, request: Request
+    ) -> PlainWords | None:
+        """Returns what is still to be answered."""
+        reply = await to_thread(self._answer, inbound, identity, request)
+        if isinstance(reply, PlainWords):
+            return reply
+        await self._finish(inbound, reply, changed=request.command.role > 0)
+        return None
+
+    async def _finish(self, inbound: Inbound, reply: _Reply | None, changed: bool = False) -> None:
+        await to_thread(self._store, inbound, reply)
         self._handled(changed)
+
+    def _store(self, inbound: Inbound, reply: _Reply | None) -> None:
+        with self._journal.transaction():
+            if reply:
+                key = f"{inbound.surface}:reply:{reply.key}"
+                self._outbox.put(key, reply.to, reply.card, reply=True)
+            self._inbox.done(inbound)
 
     async def _identify(self, inbound: Inbound) -> Identity | None:
         """None for a bot, or somebody who has left. Other failures leave the event waiting."""
@@ -145,7 +177,9 @@ class Intake:
         proposals = Parked(self._journal).numbered([letter.proposal]) if letter.proposal else []
         return Thread(letter.finding, task, next(iter(proposals), None))
 
-    def _answer(self, inbound: Inbound, identity: Identity, request: Request) -> _Reply | None:
+    def _answer(
+        self, inbound: Inbound, identity: Identity, request: Request
+    ) -> _Reply | PlainWords | None:
         caller, to = self._access.admit(inbound, identity, request.route)
         try:
             card = registry.run(request.command, request.arguments, caller, self._services).card
@@ -154,6 +188,8 @@ class Intake:
             denied = _Reply(key, privately(inbound), self._access.denial(refusal, inbound))
             return None if request.is_remark else denied
         except LanddeskError as error:
+            if request.may_be_plain and isinstance(error, NoSuchName | NoSuchWork):
+                return PlainWords(problem=str(error))
             card = sentence(str(error))
         except Exception:
             log.exception("%s failed", request.command.name)

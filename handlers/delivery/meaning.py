@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from bot.config.settings import TERMINAL
 from bot.errors import BadInput
 from bot.judge.findings import number_in
 from bot.judge.verdicts import REACTION, reason_in, verdict_in
@@ -12,6 +13,7 @@ from handlers.commands import parked, registry, steering, verdicts
 from handlers.commands.declaration import Command
 from handlers.commands.parsing import Arguments, Word, checked, split
 from handlers.delivery.surface import Inbound
+from handlers.orchestrator.plain_words import is_plain, is_question, is_sentence
 
 _ABOUT_A_FINDING = (verdicts.verdict.name, verdicts.accept.name)
 _ABOUT_A_TASK = (
@@ -39,6 +41,18 @@ class Request:
     route: str
     is_remark: bool = False
     """Talk in a thread, which from somebody without the role needs no answer."""
+    may_be_plain: bool = False
+    """If it turns out to name nothing, it was plain words."""
+
+
+@dataclass(frozen=True)
+class PlainWords:
+    """For the orchestrator."""
+
+    otherwise: Request | None = None
+    """What they mean where it is off, or from a reader."""
+    problem: str = ""
+    """What is wrong with them as a command, if they begin as one."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +63,14 @@ class Thread:
     task: str = ""
     proposal: Proposal | None = None
 
+    @property
+    def subject(self) -> str:
+        if self.proposal:
+            return f"proposal {self.proposal.id}"
+        return f"task {self.task}" if self.task else f"finding F{self.finding}" * bool(self.finding)
 
-def request_in(inbound: Inbound, thread: Thread) -> Request | None:
+
+def request_in(inbound: Inbound, thread: Thread) -> Request | PlainWords | None:
     """None for talk that is not meant for the bot."""
     if thread.proposal and inbound.kind in ("reaction", "unreaction", "message"):
         return _about_a_proposal(inbound, thread.proposal)
@@ -58,10 +78,28 @@ def request_in(inbound: Inbound, thread: Thread) -> Request | None:
         command = registry.named(inbound.text)
         return Request(command, checked(command, inbound.options), "command")
     words = split(inbound.text)
-    if thread == Thread() or inbound.kind != "message":
+    if inbound.surface == TERMINAL or (inbound.kind == "message" and thread == Thread()):
+        return _command_or_plain(words)
+    if inbound.kind != "message":
         return Request(*registry.parse(words), "button" if inbound.kind == "button" else "command")
-    if command_here := _command_in_thread(inbound, _with_subject(inbound, words, thread)):
-        return command_here
+    command_here = _command_in_thread(inbound, _with_subject(inbound, words, thread))
+    request = command_here or _reply(inbound, thread)
+    # A verdict's reason may end in a question mark. "accept this one?" decides nothing.
+    asks = inbound.mentioned and is_question(words) and not verdict_in(inbound.text)
+    return PlainWords(request) if asks and request.command.records else request
+
+
+def _command_or_plain(words: list[Word]) -> Request | PlainWords:
+    if not is_plain(words):
+        return Request(*registry.parse(words), "command", may_be_plain=is_sentence(words))
+    try:
+        registry.parse(words)
+    except BadInput as error:
+        return PlainWords(problem=str(error) if registry.is_command(words) else "")
+    return PlainWords(problem="That reads as plain words. To run it as typed, begin with /land.")
+
+
+def _reply(inbound: Inbound, thread: Thread) -> Request:
     text = inbound.text or "(a file)"
     if thread.task:
         arguments = checked(steering.tell, {"task": thread.task, "words": text})
@@ -71,7 +109,7 @@ def request_in(inbound: Inbound, thread: Thread) -> Request | None:
     return Request(verdicts.reply, arguments, "reply", is_remark=not addressed)
 
 
-def _about_a_proposal(inbound: Inbound, proposal: Proposal) -> Request | None:
+def _about_a_proposal(inbound: Inbound, proposal: Proposal) -> Request | PlainWords | None:
     """Only a bare yes approves: "approve once I have read it" must run nothing."""
     if inbound.kind != "message":
         if inbound.kind == "unreaction" or proposal.state != "parked":
@@ -86,7 +124,7 @@ def _about_a_proposal(inbound: Inbound, proposal: Proposal) -> Request | None:
         return Request(parked.decline, arguments, "reply")
     words = split(inbound.text)
     if inbound.mentioned or (words and words[0].text.casefold() == _LAND.text):
-        return Request(*registry.parse(words), "command")
+        return _command_or_plain(words)
     return None
 
 

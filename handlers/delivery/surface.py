@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 
 from bot.errors import LanddeskError
 from handlers.cards.card import Card
+from handlers.orchestrator.question import Said
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,9 @@ class Surface(Protocol):
         """Adds what needs further calls after a post: reactions, a thread, a file. Repeatable."""
 
     async def activity(self, channel: str, message: str) -> Activity: ...
+
+    async def conversation(self, inbound: Inbound) -> list[Said]:
+        """Its thread, or the latest of a direct conversation. Oldest first, bots included."""
 
     async def identify(self, user: str, groups: Collection[str]) -> Identity:
         """The person, and which of these ids name a group or role that they are in."""

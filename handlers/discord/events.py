@@ -40,7 +40,7 @@ def written(message: discord.Message, place: Place, people: People) -> Inbound:
         "message",
         str(message.author.id),
         place.channel,
-        _as_typed(message, people),
+        as_typed(message, people),
         message=str(message.id),
         thread=place.thread or (str(reference.message_id) if reference else ""),
         direct=place.direct,
@@ -89,7 +89,7 @@ def interacted(interaction: discord.Interaction, commands: SlashCommands) -> Inb
     return None
 
 
-def _as_typed(message: discord.Message, people: People) -> str:
+def as_typed(message: discord.Message, people: People) -> str:
     names = {role.id: role.name for role in message.role_mentions}
     names |= {user.id: user.display_name for user in message.mentions}
 

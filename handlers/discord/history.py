@@ -1,6 +1,7 @@
 """Reading back what was posted, and what people left while the bot was away."""
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from handlers.discord.errors import Code, snowflake, tolerating
 from handlers.discord.layout import mark
 from handlers.discord.people import People
 from handlers.discord.places import Place, Places
+from handlers.orchestrator.question import MOST_MESSAGES, Said
 
 _CLOCK_SKEW_SECONDS = 60
 _MOST_MESSAGES_SEARCHED_FOR_REPLIES = 2000
@@ -56,6 +58,30 @@ class History:
                     if events.is_from_person(reply):
                         replies.append(self._caught_up(reply, Place(channel, message)))
         return Activity(reactions, tuple(sorted(replies, key=lambda reply: int(reply.message))))
+
+    async def conversation(self, inbound: Inbound) -> list[Said]:
+        """A plain Reply has no thread of its own, and a thread may have no first message."""
+        found: dict[int, discord.Message] = {}
+        if inbound.thread:
+            with tolerating(Code.UNKNOWN_MESSAGE):
+                holder = self._places.channel(inbound.channel)
+                first = await holder.fetch_message(snowflake(inbound.thread))
+                found[first.id] = first
+        if place := inbound.channel if inbound.direct else inbound.thread:
+            with tolerating(Code.UNKNOWN_CHANNEL):
+                latest = self._places.channel(place).history(limit=MOST_MESSAGES + 1)
+                found |= {message.id: message async for message in latest}
+        return [self._said(found[id]) for id in sorted(found)]
+
+    def _said(self, message: discord.Message) -> Said:
+        author = message.author
+        shown = (
+            part.content for part in message.components if isinstance(part, discord.TextDisplay)
+        )
+        laid_out = re.sub(r"\\(\W|_)", r"\1", "\n".join(shown))
+        text = events.as_typed(message, self._people) or laid_out
+        own = self._people.is_self(author.id)
+        return Said(str(message.id), str(author.id), author.display_name, text, own)
 
     async def _reactions(self, message: discord.Message) -> AsyncIterator[tuple[str, str]]:
         for reaction in message.reactions:

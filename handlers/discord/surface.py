@@ -10,12 +10,13 @@ import discord
 
 from handlers.cards.card import NOT_REAL, REAL, Card
 from handlers.commands.declaration import Command
-from handlers.delivery.surface import Activity, Address, Identity, Listener, Refused
+from handlers.delivery.surface import Activity, Address, Identity, Inbound, Listener, Refused
 from handlers.discord import events
 from handlers.discord.errors import Code, snowflake, tolerating, translated
 from handlers.discord.gateway import Gateway
 from handlers.discord.layout import nonce, render, thread_name
 from handlers.discord.slash import SlashCommands
+from handlers.orchestrator.question import Said
 
 _CONNECTION_WAIT_SECONDS = 10
 # The library would wait five minutes for a request that hangs.
@@ -87,6 +88,10 @@ class DiscordSurface:
     async def activity(self, channel: str, message: str) -> Activity:
         async with self._connected() as gateway:
             return await gateway.history.activity(channel, message)
+
+    async def conversation(self, inbound: Inbound) -> list[Said]:
+        async with self._connected() as gateway:
+            return await gateway.history.conversation(inbound)
 
     async def identify(self, user: str, groups: Collection[str]) -> Identity:
         async with self._connected() as gateway:

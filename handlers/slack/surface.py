@@ -8,8 +8,17 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from handlers.cards.card import Attachment, Card, dim, line
-from handlers.delivery.surface import Activity, Address, Identity, Impossible, Listener, Refused
-from handlers.slack import blocks, events
+from handlers.delivery.surface import (
+    Activity,
+    Address,
+    Identity,
+    Impossible,
+    Inbound,
+    Listener,
+    Refused,
+)
+from handlers.orchestrator.question import Said
+from handlers.slack import blocks, conversation, events
 from handlers.slack.api import SLACK_API_URL, Json, WebApi
 from handlers.slack.connection import stay_connected
 from handlers.slack.people import People
@@ -154,6 +163,9 @@ class SlackSurface:
             if (reply := events.written(entry, channel, own_id)) and reply.thread == message
         ]
         return Activity(frozenset(reactions), tuple(replies))
+
+    async def conversation(self, inbound: Inbound) -> list[Said]:
+        return await conversation.around(inbound, self._api, self._people)
 
     async def identify(self, user: str, groups: Collection[str]) -> Identity:
         return await self._people.identify(user, groups)

@@ -10,7 +10,7 @@ _AFTER_SECONDS = 2
 
 @contextmanager
 def explaining_a_long_wait() -> Iterator[None]:
-    note = "Still looking. The first look at new commits is the slow one."
+    note = "Still working. A first look at new commits is slow, and so is a model."
     timer = threading.Timer(_AFTER_SECONDS, print, [note], {"file": sys.stderr})
     if sys.stderr.isatty():
         timer.start()

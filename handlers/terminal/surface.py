@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 import uuid
+from collections import deque
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import aclosing
 from dataclasses import replace
@@ -15,6 +16,7 @@ from bot.errors import BadInput
 from handlers.cards.card import Card, dim, sentence
 from handlers.commands.parsing import check_length
 from handlers.delivery.surface import Activity, Address, Identity, Inbound, Listener
+from handlers.orchestrator.question import MOST_MESSAGES, Said
 from handlers.terminal.keyboard import Suggest, piped_lines, typed_lines
 from handlers.terminal.patience import explaining_a_long_wait
 from handlers.terminal.text import render, wants_colour
@@ -37,6 +39,7 @@ class TerminalSurface:
         self._suggest = suggest
         self._colour = wants_colour(sys.stdout)
         self._shown: dict[str, Card] = {}
+        self._said: deque[Said] = deque(maxlen=MOST_MESSAGES)
         self._awaited = ""
         self._answered = asyncio.Event()
 
@@ -66,6 +69,7 @@ class TerminalSurface:
 
     async def post(self, to: Address, card: Card, key: str) -> str:
         self._print(card)
+        self._said.append(Said(key, "", "Landdesk", card.text, by_landdesk=True))
         if not to.token:
             self._shown[key] = card
         elif to.token == self._awaited:
@@ -90,6 +94,9 @@ class TerminalSurface:
         """Nobody can type here while the bot is down."""
         return Activity(frozenset(), ())
 
+    async def conversation(self, inbound: Inbound) -> list[Said]:
+        return list(self._said)
+
     async def identify(self, user: str, groups: Collection[str]) -> Identity:
         return Identity(user)
 
@@ -105,7 +112,8 @@ class TerminalSurface:
         key = self._awaited = uuid.uuid4().hex
         self._answered.clear()
         inbound = Inbound(self.name, key, "command", self._user, TERMINAL, typed, token=key)
-        await listener.receive(replace(inbound, scripted=not sys.stdin.isatty()))
+        self._said.append(Said(key, self._user, self._user, typed))
+        await listener.receive(replace(inbound, message=key, scripted=not sys.stdin.isatty()))
         with explaining_a_long_wait():
             await self._answered.wait()
         return None
