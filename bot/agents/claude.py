@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from functools import cache
 from typing import Any
 
@@ -22,6 +23,7 @@ REQUEST_SECONDS = 600
 _SILENCE_SECONDS = 180
 _BYTES_PER_TOKEN = 2
 """Code averages over three, so this errs towards reserving too much."""
+_TOO_LARGE = re.compile(r"too (long|large)|context (window|limit|length)", re.IGNORECASE)
 _STOPS = {
     "refusal": "the model refused",
     "schema_enforcement_failed": "the model's answer was malformed",
@@ -75,18 +77,30 @@ class Claude:
             ) as stream:
                 for _ in stream:
                     so_far = stream.current_message_snapshot
+                if not so_far:
+                    raise NotAnswered("what answered is not a model's API")
                 answer: Message = stream.get_final_message()
                 return answer
         finally:
-            if so_far:  # An answer that breaks off is billed too.
-                tokens = Tokens.of_anthropic(so_far.usage.to_dict())
-                dollars = price(so_far.model, tokens)
-                spent = Spent(so_far.model, tokens.input, tokens.output, dollars, "billed")
-                self.allowance.pay(spent, price_or_dearest(so_far.model, tokens))
+            if so_far:
+                self._pay(so_far)
+
+    def _pay(self, answer: Message) -> None:
+        tokens = Tokens.of_anthropic(answer.usage.to_dict())
+        if not answer.stop_reason:  # It is billed too, but broke off before its count came.
+            written = len(text_of(answer)) // _BYTES_PER_TOKEN
+            tokens = tokens._replace(output=max(tokens.output, written))
+        dollars = price(answer.model, tokens)
+        spent = Spent(answer.model, tokens.input, tokens.output, dollars, "billed")
+        self.allowance.pay(spent, price_or_dearest(answer.model, tokens))
 
     def _key(self) -> str:
+        """A cloud is never sent Anthropic's key. It finds its own login, unless one is named."""
+        is_cloud = self._settings.provider != "anthropic"
+        if is_cloud and self._settings.key_env == ModelSettings().key_env:
+            return ""
         key = os.environ.get(self._settings.key_env, "").strip()
-        if not key and self._settings.provider == "anthropic":
+        if not key:
             raise NotAnswered(f"{self._settings.key_env} is not set")
         return key
 
@@ -98,7 +112,7 @@ class Claude:
             text = text.replace(key, MASK)
         text = clipped(" ".join(mask(text[:2000]).split()), 200).rstrip(".")
         status = getattr(error, "status_code", 0)
-        if status == 413 or (status == 400 and ("too long" in text or "context" in text)):
+        if status == 413 or (status == 400 and _TOO_LARGE.search(text)):
             return TooLarge("it is too large for the model")
         if status == 404:
             return NotAnswered(f"there is no model {self.model} there ({text})")
@@ -106,7 +120,7 @@ class Claude:
             return NotAnswered(f"the model's credential was refused ({text})")
         if isinstance(error, anthropic.APIConnectionError):
             return NotAnswered(f"{error.request.url.host} could not be reached")
-        if isinstance(error, ImportError | RuntimeError) and "import" in f"{error!r}".lower():
+        if isinstance(error, ImportError) or isinstance(error.__cause__, ImportError):
             return NotAnswered(f"it needs pip install 'anthropic[{self._settings.provider}]'")
         return NotAnswered(f"the model's service failed ({status or 'no status'}: {text})")
 
@@ -114,10 +128,12 @@ class Claude:
 @cache
 def _client(settings: ModelSettings, key: str) -> Any:
     common: dict[str, Any] = {"timeout": _SILENCE_SECONDS, "base_url": settings.url or None}
+    # A redirect would carry the key and the code to another host.
+    common["http_client"] = anthropic.DefaultHttpxClient(follow_redirects=False)
     if settings.provider == "bedrock":
-        return anthropic.AnthropicBedrock(**common)
+        return anthropic.AnthropicBedrock(**common, api_key=key or None)
     if settings.provider == "vertex":
-        return anthropic.AnthropicVertex(**common)
+        return anthropic.AnthropicVertex(**common, access_token=key or None)
     # Only the config says where code and key go, not a variable that was set for another tool.
     common["base_url"] = settings.url or ANTHROPIC
     return anthropic.Anthropic(**common, api_key=key)

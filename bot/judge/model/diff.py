@@ -89,7 +89,7 @@ def load(git: Git, entry: Entry) -> Diff:
     command = (
         (
             *("diff", "--text", "--no-ext-diff", "--no-textconv", "--no-color"),
-            *("--diff-algorithm=histogram", f"-U{SURROUNDING_LINES}"),
+            *("--diff-algorithm=histogram", "--ignore-cr-at-eol", f"-U{SURROUNDING_LINES}"),
             *(entry.old_blob, entry.new_blob),
         )
         if edited

@@ -24,9 +24,15 @@ class Confirmed:
     def raised(self, redactor: Redactor) -> Raised:
         place = self.candidate
         return Raised(
-            *(place.question, place.diff.entry.path, place.line, place.lines or len(place.rows)),
-            *(place.code_hash, redactor.excerpt(place)),
-            *(redactor.reason(place.question, self.reason), self.severity, self.probability),
+            question=place.question,
+            path=place.diff.entry.path,
+            line=place.line,
+            lines=place.lines or len(place.rows),
+            code_hash=place.code_hash,
+            excerpt=redactor.excerpt(place),
+            reason=redactor.reason(place.question, self.reason),
+            severity=self.severity,
+            probability=self.probability,
         )
 
 
