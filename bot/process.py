@@ -59,5 +59,9 @@ def newer_code(ran: Code, now: Code) -> str:
     """A sentence if the bot should be restarted."""
     if not now.fingerprint or now == ran:
         return ""
-    which = f"Landdesk {now.version}" if now.version != ran.version else "Newer Landdesk code"
+    if now.version == ran.version:
+        return (
+            "Landdesk's installed code has changed since the bot started. Restart it to use that."
+        )
+    which = f"Landdesk {now.version}"
     return f"{which} is installed, but the bot still runs {ran.version}. Restart it to use that."

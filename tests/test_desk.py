@@ -39,7 +39,7 @@ def test_a_check_that_nobody_ran_waits_on_you(repo, landdesk, tmp_path):
     config = tmp_path / "team.toml"
     config.write_text('[projects.shop]\nrepo = "shop"\nchecks = { test = "pytest" }\n')
     row = landdesk.rows("--config", config)["work"]
-    assert (row["tier"], row["reasons"]) == ("you", ["test not run at its head"])
+    assert (row["tier"], row["reasons"]) == ("you", ["test not run at its head", "rules only"])
 
 
 def test_what_cannot_be_read_is_never_ready(repo, landdesk):

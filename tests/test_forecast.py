@@ -37,7 +37,7 @@ def test_a_conflict_with_the_base_is_told_once_as_that_ones_problem(repo, landde
         ("behind", "rival"): False,
     }
     assert found["behind", "bystander"]["gives_way"] == "behind"
-    assert landdesk.rows()["bystander"]["reasons"] == ["no checks"]
+    assert landdesk.rows()["bystander"]["reasons"] == ["no checks", "rules only"]
 
 
 def test_a_lock_file_conflict_is_a_note(repo, landdesk):

@@ -43,9 +43,14 @@ def price(model: str, tokens: Tokens) -> float | None:
         output_tokens=tokens.output,
     )
     try:
-        return float(calc_price(usage, model_ref=model.rpartition("/")[2]).total_price)
+        return float(calc_price(usage, model_ref=_plain(model)).total_price)
     except (LookupError, ValueError):
         return None
+
+
+def _plain(model: str) -> str:
+    """Without what a gateway or Bedrock puts before it."""
+    return model.rpartition("/")[2].rpartition("anthropic.")[2]
 
 
 def price_or_dearest(model: str, tokens: Tokens) -> float:

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, get_args
 from bot import cron
 from bot.config.settings import Config, Inherited, Person, Project, surface_of
 from bot.errors import BadInput, suggestion
+from bot.judge.questions import QUESTIONS
 
 MOST_BYTES = 1_000_000
 _CAPS = ("max_agents", "max_checks")
@@ -38,23 +39,31 @@ def default_file() -> Path:
 
 def load(file: Path) -> Config:
     written = _parse(file)
-    _spell_out_checks(written)
+    _spell_out(written)
     try:
         _validated(written)
         config = _validated(_with_inheritance(written))
         config = _with_chat_ids(config, config.people)
         projects = {
             name: replace(
-                _with_chat_ids(project, config.people), name=name, repo=_located(project.repo, file)
+                _with_chat_ids(project, config.people),
+                name=name,
+                repo=_located(project.repo, file),
+                judged=config.judge.on and project.judged is not False,
             )
             for name, project in config.projects.items()
         }
         _check_values("", config)
         _check_projects(projects)
+        for key, model in (("judge.", config.judge), ("orchestrator.", config.orchestrator)):
+            _check_address(key, model.url)
+            if model.dollars <= 0:
+                raise BadInput(f"{key}dollars should be above 0.")
         _check_agent("", config.agent, config.agents)
         for name, project in projects.items():
             _check_agent(f"projects.{name}.", project.agent, config.agents)
             _check_watches(f"projects.{name}.", project, config.agents)
+            _check_questions(f"projects.{name}.questions.", project)
     except BadInput as problem:
         raise BadInput(f"{file}: {problem}") from None
     return replace(config, projects=projects)
@@ -101,13 +110,17 @@ def _parse(file: Path) -> dict[str, Any]:
         raise BadInput(f"{file} is not valid TOML: {error}.") from None
 
 
-def _spell_out_checks(written: dict[str, Any]) -> None:
-    """A bare command is short for a table. What has the wrong shape is left for validation."""
+def _spell_out(written: dict[str, Any]) -> None:
+    """A bare value is short for a table. What has the wrong shape is left for validation."""
     with suppress(AttributeError):
         for project in written.get("projects", {}).values():
             for name, check in project.get("checks", {}).items():
                 if isinstance(check, str):
                     project["checks"][name] = {"command": check}
+            for name, question in project.get("questions", {}).items():
+                if isinstance(question, str | bool):
+                    key = "asks" if isinstance(question, str) else "on"
+                    project["questions"][name] = {key: question}
 
 
 def _with_inheritance(written: dict[str, Any]) -> dict[str, Any]:
@@ -186,6 +199,17 @@ def _check_watches(prefix: str, project: Project, agents: Collection[str]) -> No
     circles = project.watches.circles
     if circles.repeats < 2 or circles.silent_minutes <= 0:
         raise BadInput(f"{prefix}watches.circles needs repeats above 1 and silent_minutes above 0.")
+
+
+def _check_questions(prefix: str, project: Project) -> None:
+    for name, question in project.questions.items():
+        if name not in QUESTIONS and not question.asks:
+            near = suggestion(name, QUESTIONS) or ' To add one, give its words: "Does it …?"'
+            raise BadInput(f"{prefix}{name} is not a question.{near}")
+        if not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", name) or len(question.asks) > 1000:
+            raise BadInput(
+                f"{prefix}{name} needs a name like raw-money, and under 1,000 characters."
+            )
 
 
 def _check_agent(prefix: str, agent: str, agents: Collection[str]) -> None:

@@ -141,7 +141,8 @@ class Project(Inherited):
     forge: ForgeSettings = ForgeSettings()
     auto_publish: bool = False
     watches: Watches = Watches()
-    judged: bool = True
+    judged: bool | None = None
+    """False keeps its code from the model. Once loaded, it is true only if the judge is on."""
     questions: Mapping[str, QuestionSettings] = field(default_factory=dict)
     public: bool = False
     slack_channel: str = ""
@@ -225,7 +226,9 @@ class Config(Inherited):
     def project_at(self, repo: Path) -> Project:
         """A project that the file does not list."""
         inherited = {key.name: getattr(self, key.name) for key in fields(Inherited)}
-        return Project(str(repo), repo.name.removesuffix(".git") or "repo", **inherited)
+        return Project(
+            str(repo), repo.name.removesuffix(".git") or "repo", judged=self.judge.on, **inherited
+        )
 
 
 def surface_of(chat_id: str) -> str:

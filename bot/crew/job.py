@@ -5,7 +5,7 @@ import logging
 import shlex
 import time
 from asyncio import to_thread
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,6 +13,8 @@ from typing import Any
 from bot.agents.turn import Ending
 from bot.crew import outcomes
 from bot.crew.bumping import make_bumps
+from bot.crew.judging import judge_work
+from bot.crew.proving import prove
 from bot.crew.review import Problems, problems_in
 from bot.crew.shift import Shift
 from bot.crew.site import Site
@@ -44,7 +46,7 @@ class Job:
         try:
             task = await self._task()
             self._workspace = await to_thread(self._site.workspace, task)
-            if task.state == "working" and task.bumps:
+            if task.state == "working" and task.bumps and not task.conversation:
                 await self._unless_called_off(make_bumps(self._site, task))
             elif task.state == "working" and await self._unless_called_off(self._prepare(task)):
                 await self._take_turn()
@@ -70,13 +72,11 @@ class Job:
         await self._workspace.prepare(task.head or task.start)
         for commit in others:
             ref = await self._workspace.give(commit)
-            merge = f"git merge -q --no-edit {shlex.quote(ref)} || {{ git merge --abort; false; }}"
-            if (await self._site.runner.shell(merge, self._workspace.room, 300)).status != 0:
+            if (
+                await self._site.runner.shell(_merge(ref, commit), self._workspace.room, 300)
+            ).status:
                 note = prompts.about_unmerged(ref)
                 await to_thread(self._tasks.update, self._id, partial(orders.told, message=note))
-        await to_thread(
-            self._tasks.update, self._id, lambda t: replace(t, bring=t.bring[len(task.bring) :])
-        )
 
     async def _take_turn(self) -> None:
         before = await self._task()
@@ -102,7 +102,7 @@ class Job:
         finished = ending.kind == "finished"
         wanted = finished or task.workspace == "worktree"
         if commit and wanted and task.done_rule != "committed":
-            subject = clipped(task.request.strip().split("\n")[0], 60)
+            subject = clipped(task.headline, 60)
             message = subject if finished else f"Unfinished: {subject}"
             await self._workspace.commit_leftovers(message, task.wrote)
         try:
@@ -129,7 +129,15 @@ class Job:
 
     async def _review(self) -> None:
         task = await self._set(doing="Reading the change")
+        await to_thread(
+            self._tasks.update,
+            self._id,
+            partial(_without_merged, await to_thread(self._site.merged_into, task)),
+        )
         row = await to_thread(self._row, task)
+        if row and len(row.work.commits) > 1:
+            await to_thread(self._site.read_history, row.work)
+            row = await to_thread(self._row, task)
         if row and row.facts.proof and row.facts.proof.standing.result == "unknown":
             runs = CheckRuns(self._tasks.journal)
             run = await to_thread(runs.add, task.project, wanted_for(row.work))
@@ -137,6 +145,14 @@ class Job:
             self._wake_crew()
             while await to_thread(runs.is_waiting, run):  # noqa: ASYNC110 - it is a row
                 await asyncio.sleep(_POLL_SECONDS)
+            row = await to_thread(self._row, task)
+        if row and self._site.project.judged and task.turns:
+            await self._set(doing="Waiting for the judge")
+            await to_thread(judge_work, self._site, row.work, task)
+            row = await to_thread(self._row, task)
+        if row and task.proves:
+            await self._set(doing="Proving its check")
+            await self._set(trial=await prove(self._site, task, row.work))
             row = await to_thread(self._row, task)
         problems = problems_in(row) if row else Problems()
         if problems.summary and task.turns and task.rounds < MOST_ROUNDS:
@@ -184,3 +200,14 @@ class Job:
 
     async def _set(self, **changes: Any) -> Task:
         return await to_thread(self._tasks.set, self._id, **changes)
+
+
+def _merge(ref: str, commit: str) -> str:
+    """A merge that the agent has begun is left to it."""
+    command = shlex.join(["git", "merge", "-q", "-m", f"Merge commit {commit[:9]}", ref])
+    attempt = f"{command} || {{ git merge --abort; false; }}"
+    return f"git rev-parse -q --verify MERGE_HEAD || {attempt}"
+
+
+def _without_merged(merged: Collection[str], task: Task) -> Task:
+    return replace(task, bring=tuple(commit for commit in task.bring if commit not in merged))

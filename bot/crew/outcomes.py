@@ -75,8 +75,10 @@ def requeued(tasks: Tasks, task: Task, ceilings: Sequence[budgets.Ceiling]) -> T
 
 def handed_back(tasks: Tasks, task: Task, problems: Problems, conflict: str) -> Task:
     message = prompts.about_problems(problems.red, problems.findings, conflict)
+    if trial := problems.unproved:
+        message = f"{message}\n\n{prompts.about_unproved(trial.missing, trial.output)}".strip()
     return replace(
-        orders.told(task, message),
+        orders.told(task, message) if message else task,
         state="queued",
         note=problems.summary,
         rounds=task.rounds + 1,
@@ -98,7 +100,7 @@ def ended(
     else:
         worth_saying = (r.text for r in row.reasons if r.tier < Tier.AUTHOR or r.collisions)
         headline = f"Finished: {'; '.join(worth_saying)}. Review it with show {task.name}."
-        if publishes and task.workspace == "worktree" and not task.watch:
+        if publishes and task.workspace == "worktree" and not (task.watch or row.facts.closed_pull):
             errand = Errand(project=task.project, kind="publish", subject=task.name)
             Errands(tasks.journal).request(errand, automatic_cause(task))
         elif task.published and task.published != row.work.head:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.agents import harnesses
-from bot.checks.plan import plan_for
+from bot.checks.plan import Plan, plan_for
 from bot.checks.running import run_checks
 from bot.checks.standing import Standing
 from bot.config.settings import Agent, Config, Project
@@ -20,6 +20,7 @@ from bot.git import history
 from bot.git.history import Graph
 from bot.git.program import as_lines, decoded
 from bot.journal.cache import Cache
+from bot.publishing import holds
 from bot.runner.checkout import SharedCheckout
 from bot.runner.clone import PrivateClone
 from bot.runner.runner import Runner
@@ -28,6 +29,7 @@ from bot.tasks import budgets, drafting, trailers
 from bot.tasks.store import Tasks
 from bot.tasks.task import Task
 from bot.work.landed import landed_up_to
+from bot.work.piece import Work
 
 _GUIDANCE_FILES = ("CLAUDE.md", "AGENTS.md")
 _MOST_GUIDANCE_BYTES = 50_000
@@ -52,10 +54,10 @@ class Site:
         return self.config.agents[task.agent]
 
     def with_an_agent(self, task: Task) -> Task:
-        """Bumps need none, until somebody has more to ask."""
+        """Bumps need none until somebody asks for more, and a proposal until it is approved."""
         if task.agent:
             return task
-        wanted = self.project.watches.dependencies.agent
+        wanted = self.project.watches.dependencies.agent if task.watch else ""
         agent = drafting.usable_agent(self.config, self.project, wanted)
         metering = harnesses.metering(self.config.agents[agent])
         return self.tasks.set(task.id, agent=agent, metering=metering)
@@ -63,9 +65,15 @@ class Site:
     async def check(
         self, base: str, commit: str, paths: Sequence[str], again: bool = False
     ) -> Standing:
+        repository = await to_thread(lambda: self.lookout.repository)
+        plan = await to_thread(plan_for, self.project, repository, self.cache, base)
+        return await self.run(plan, commit, paths, again)
+
+    async def run(
+        self, plan: Plan, commit: str, paths: Sequence[str], again: bool = False
+    ) -> Standing:
         repository, id = await to_thread(lambda: (self.lookout.repository, self.lookout.id))
         await to_thread(forks.refuse_unapproved, self.lookout, commit)
-        plan = await to_thread(plan_for, self.project, repository, self.cache, base)
         return await run_checks(
             *(self.runner, self.tasks.journal, repository, self.project, id),
             *(plan, commit, paths, self.state, again),
@@ -103,6 +111,15 @@ class Site:
             if other.project == task.project and other.head and not self.has_landed(other, look)
         ]
         return history.furthest(repository.git, heads) if heads else [look.trunk.head]
+
+    def merged_into(self, task: Task) -> list[str]:
+        """Those of the commits to bring in that its branch now holds."""
+        git, head = self.lookout.repository.git, task.head or task.start
+        return [c for c in task.bring if not git.run("merge-base", "--is-ancestor", c, head).status]
+
+    def read_history(self, work: Work) -> None:
+        """So that the desk knows of a secret that came and went within one turn."""
+        list(holds.secrets_in(self.lookout, work.commits, ""))
 
     def has_commits(self, task: Task) -> bool:
         if task.workspace == "checkout":

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from bot.config.settings import Project
 from bot.errors import LanddeskError
 from bot.forges.board import Board
-from bot.forges.forge import Forge
+from bot.forges.forge import Ci, Forge
 from bot.forges.locate import Location, NoForge, connect, locate
 from bot.forges.polling import Poll
 from bot.git import refs
+from bot.git.program import stopping
 from bot.git.repository import Repository
 from bot.journal.database import Journal
 from bot.work.remotes import Remote, fetch_all, read_remotes, remote_urls
@@ -33,6 +34,11 @@ class Hosting:
     def forge(self) -> Forge:
         return connect(self.location(), self.journal)
 
+    def ci(self, commit: str) -> Ci:
+        """What a watch learns, the desk shows too."""
+        self.board.keep_ci(commit, ci := self.forge().ci(commit))
+        return ci
+
     def lacks(self) -> str:
         """Why the forge cannot be asked anything. Finding out costs no request."""
         try:
@@ -42,8 +48,10 @@ class Hosting:
         return ""
 
     def poll(self, pushed_heads: Callable[[], Collection[str]], everything: bool) -> None:
-        expected = self.project.forge.kind not in ("", "none") or self.board.open_pulls()
-        if not expected and self.lacks():
+        if self.project.forge.kind == "none":
+            self.board.clear()
+            return
+        if not (self.project.forge.kind or self.board.open_pulls()) and self.lacks():
             return
         try:
             poll = Poll(self.forge(), self.board)
@@ -53,7 +61,8 @@ class Hosting:
             finally:
                 poll.details(pushed_heads(), everything)
         except LanddeskError as error:
-            self.board.polled(f"Pull requests and CI may be behind: {error}")
+            if not stopping():
+                self.board.polled(f"Pull requests and CI may be behind: {error}")
         else:
             self.board.polled("")
 

@@ -10,6 +10,7 @@ from bot.desk.tiers import Proof, Row, WorkFacts, place, position
 from bot.forecast.collisions import Forecast
 from bot.forges.board import PullRecord
 from bot.judge.findings import Finding
+from bot.judge.judgements import Judgement
 from bot.judge.reader import Reading
 from bot.tasks.task import Task
 from bot.work.branches import Trunk
@@ -38,6 +39,9 @@ class Look:
     """By the name of their work."""
     pulls: Mapping[int, PullRecord] = field(default_factory=dict)
     polled_at: float = 0
+    closed_pulls: Mapping[str, int] = field(default_factory=dict)
+    buried: Sequence[Finding] = ()
+    judgements: Mapping[str, Judgement] = field(default_factory=dict)
 
     @property
     def base(self) -> str:
@@ -71,6 +75,7 @@ class Look:
             if work.parent in shown and work.parent not in rows:
                 waiting += [work, shown[work.parent]]
                 continue
+            own = [commit.id for commit in work.commits]
             rows[work.name] = place(
                 WorkFacts(
                     work,
@@ -84,6 +89,9 @@ class Look:
                     rows.get(work.parent),
                     fixes[work.name],
                     self.pulls.get(work.pull),
+                    self.judgements.get(work.name),
+                    next(filter(None, map(self.closed_pulls.get, own)), 0) * (not work.pull),
+                    [finding for finding in self.buried if finding.head in own],
                 )
             )
         return sorted(rows.values(), key=position)
@@ -94,6 +102,8 @@ class Look:
         hidden = {work.name for work in self.works if not work.pushed}
         hidden |= {work.name for work in self.works if work.parent in hidden}
         pushed = [finding for finding in self.findings if finding.work not in hidden]
+        owner = {commit.id: work.name for work in self.works for commit in work.commits}
+        buried = [replace(f, work=owner[f.head], state="range") for f in self.buried]
         return replace(
             self,
             works=[
@@ -102,11 +112,16 @@ class Look:
                 if work.name not in hidden
             ],
             findings=[finding for finding in pushed if not finding.asked.security],
-            withheld=[finding for finding in pushed if finding.asked.security],
+            withheld=[*(finding for finding in pushed if finding.asked.security), *buried],
+            buried=(),
             forecast=self.forecast.without(hidden),
             older=frozenset(),
             proofs={name: proof.without_logs for name, proof in self.proofs.items()},
             tasks={},
+            judgements={
+                name: replace(judgement, failure=judgement.failure and "a member can see why")
+                for name, judgement in self.judgements.items()
+            },
             problems=["The last fetch failed, so this may be behind."] if self.problems else [],
         )
 

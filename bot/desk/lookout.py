@@ -19,14 +19,16 @@ from bot.errors import BadInput, LanddeskError
 from bot.forecast.collisions import Forecast, forecast
 from bot.forecast.conflicts import Conflicts
 from bot.forges.board import Board
-from bot.git import diffs, history
+from bot.git import history
 from bot.git.merges import merge_rules
 from bot.git.repository import Repository
 from bot.journal.cache import Cache
 from bot.journal.database import Journal
 from bot.journal.projects import ids_named, project_id
+from bot.judge.asking import switched_off
 from bot.judge.change import Unread
 from bot.judge.findings import Finding, Findings
+from bot.judge.judgements import Judgements
 from bot.judge.reader import Reader, Reading
 from bot.tasks.store import Tasks
 from bot.tasks.task import BRANCH_PREFIX
@@ -136,7 +138,7 @@ class Lookout:
             names = {*flagged, *include, *(work.name for work in branches)} - tasks.keys()
             tasks |= {task.branch: task for task in self._tasks.on_branches(opened.id, names)}
             dropped = {name for name, task in tasks.items() if task.state == "dropped"}
-            branches = [work for work in branches if work.name not in dropped]
+            branches = [work for work in branches if work.pull or work.name not in dropped]
             works = task_work.with_tasks(opened.repository.git, survey, branches, tasks.values())
             opened.reader.close(
                 readings.keys() - survey.passed_over - {work.name for work in works}
@@ -152,6 +154,7 @@ class Lookout:
             shared = task_work.shared_file_collisions(list(tasks.values()))
             found = replace(found, collisions=(*found.collisions, *shared))
             shown = [work for work in works if work.recent]
+            commits = [commit.id for work in shown for commit in work.commits]
             polled_at, poll_problem = opened.hosting.board.last_poll()
             slow = now - self._fetching_since > SLOW_FETCH_SECONDS
             return Look(
@@ -169,10 +172,21 @@ class Lookout:
                     *filter(None, [poll_problem]),
                 ],
                 pulls=survey.pulls,
+                closed_pulls=opened.hosting.board.closed_at(commits),
+                buried=self._findings.buried_secrets(opened.id, commits),
+                judgements=Judgements(self._journal, opened.id).at_heads(
+                    shown, bool(self.project.judged)
+                ),
                 polled_at=polled_at,
             )
 
+    def reading_of(self, work: str) -> Reading | None:
+        return self._open().reader.readings().get(work)
+
     def read_range(self, start: str, end: str) -> tuple[list[Finding], list[Unread]]:
+        return self._open().reader.read_range(start, end)
+
+    def span(self, start: str, end: str) -> tuple[str, str]:
         """What `end` adds since it left `start`, as a pull request would show it."""
         commits = []
         for revision in (start, end):
@@ -182,10 +196,7 @@ class Lookout:
         # When `end` is the older of the two, the change is the way back to it.
         shared = history.common_ancestor(self.repository.git, commits)
         first = shared if shared and shared != commits[1] else commits[0]
-        return self._open().reader.read_range(first, commits[1])
-
-    def patch(self, work: Work, limit: int) -> bytes:
-        return diffs.patch(self.repository.git, work.start, work.head, limit)
+        return first, commits[1]
 
     def request_behind(self, work: Work) -> str:
         """The first commit's message is the nearest thing a branch has to what was asked."""
@@ -203,7 +214,13 @@ class Lookout:
                     repository,
                     number,
                     Surveyor(self.project, repository, self._journal, self._cache, board),
-                    Reader(self._journal, self._cache, repository.git, number),
+                    Reader(
+                        self._journal,
+                        self._cache,
+                        repository.git,
+                        number,
+                        switched_off(self.project),
+                    ),
                     Hosting(self.project, repository, self._journal, board),
                 )
             return self._opened

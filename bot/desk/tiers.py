@@ -10,6 +10,7 @@ from bot.forecast.collisions import Collision, Unknown
 from bot.forges.board import PullRecord
 from bot.forges.forge import Ci
 from bot.judge.findings import Finding
+from bot.judge.judgements import Judgement
 from bot.judge.reader import Reading
 from bot.tasks.task import GOING, Task
 from bot.wording import clipped, counted, listed
@@ -71,6 +72,11 @@ class WorkFacts:
     parent: "Row | None" = None
     fixed_in: Sequence[str] = ()
     pull: PullRecord | None = None
+    judgement: Judgement | None = None
+    """None for work that the model is not going to read."""
+    closed_pull: int = 0
+    buried: Sequence[Finding] = ()
+    """Secrets that only its earlier commits hold."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +126,8 @@ def catching_up(work: Work) -> str:
 
 def _findings(facts: WorkFacts) -> Iterator[Reason]:
     still_open = [finding for finding in facts.findings if finding.is_open]
-    confirmed = [f for f in still_open if f.verdict]
+    lapsed = [f for f in still_open if f.verdict and f.opinion and f.opinion.lapsed]
+    confirmed = [f for f in still_open if f.verdict and f not in lapsed]
     answered = [f for f in still_open if not f.verdict and f.answers]
     unanswered = [f for f in still_open if not f.verdict and not f.answers]
     for tier, wording, findings in (
@@ -131,6 +138,12 @@ def _findings(facts: WorkFacts) -> Iterator[Reason]:
         if findings:
             named = listed([f"{f.id} ({f.asked.title})" for f in findings], 1)
             yield Reason(tier, wording.format(named), findings=tuple(findings))
+    for finding in lapsed:
+        text = f"{finding.id} ({finding.asked.title}) may be fixed"
+        yield Reason(Tier.YOU, text, f"If it is, say accept {finding.id} fixed.")
+    if buried := [finding.id for finding in facts.buried]:
+        fix = f"Take it out of those commits, or rotate it and accept {buried[0]} WHY."
+        yield Reason(Tier.YOU, f"a secret is still in its history: {listed(buried, 2)}", fix)
     if accepted := [f for f in facts.findings if f.verdict == "real" and not f.is_open]:
         named = listed([f"{f.id} ({f.asked.title})" for f in accepted], 1)
         yield Reason(Tier.READY, f"accepted {named}", is_note=True)
@@ -238,9 +251,16 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
 def _pull(facts: WorkFacts) -> Iterator[Reason]:
     if facts.work.from_fork:
         yield Reason(Tier.READY, "from a fork", is_note=True)
+    if facts.closed_pull:
+        yield Reason(Tier.YOU, f"#{facts.closed_pull} was closed without merging")
     if not facts.pull:
         return
-    reviews, task = facts.pull.reviews, facts.task
+    reviews, task, base = facts.pull.reviews, facts.task, facts.pull.pull.base
+    if task and task.state == "dropped":
+        yield Reason(Tier.YOU, "dropped, but its pull request is open")
+    if base != facts.work.target.name and not facts.work.parent:
+        text = f"its pull request targets {base}: retarget it to {facts.work.target.name}"
+        yield Reason(Tier.YOU, text)
     if not facts.work.pushed and task:
         yield Reason(Tier.YOU, "its latest commits are not published", f"Say publish {task.name}.")
     elif not facts.work.pushed:
@@ -253,6 +273,38 @@ def _pull(facts: WorkFacts) -> Iterator[Reason]:
         yield Reason(Tier.YOU, "needs an approval")
     elif reviews.approved_by:
         yield Reason(Tier.READY, f"approved by {listed(reviews.approved_by, 2)}")
+
+
+def _judged(facts: WorkFacts) -> Iterator[Reason]:
+    judgement = facts.judgement
+    if not facts.reading:
+        return
+    if judgement is None:
+        yield Reason(Tier.READY, "rules only")
+    elif not judgement.model:
+        yield Reason(Tier.YOU, "not judged yet", "A running bot gets to it, or say judge WORK.")
+    elif judgement.failure:
+        fix = "A running bot tries again, or say judge WORK."
+        yield Reason(Tier.YOU, f"not judged: {clipped(judgement.failure, 160)}", fix)
+    elif judgement.unread:
+        text = f"{counted(len(judgement.unread), 'file')} not judged: {judgement.unread[0].reason}"
+        yield Reason(Tier.YOU, text, "judge WORK reads on.")
+
+
+def _new_check(facts: WorkFacts) -> Iterator[Reason]:
+    task = facts.task
+    if not (task and task.proves):
+        return
+    if not task.trial or task.trial.head != facts.work.head:
+        yield Reason(Tier.YOU, "not proved at its head", f"Say retry {task.name}.")
+    elif task.trial.missing:
+        yield Reason(Tier.YOU, f"not proved: {task.trial.missing}", is_note=True)
+    else:
+        changes = listed([offence[0] for offence in task.proves])
+        text = (
+            f"proved: {clipped(task.trial.command, 80)} fails on {changes} and passes on the base"
+        )
+        yield Reason(Tier.READY, text, is_note=True)
 
 
 def _stack(facts: WorkFacts) -> Iterator[Reason]:
@@ -278,5 +330,7 @@ _RULES: tuple[Callable[[WorkFacts], Iterator[Reason]], ...] = (
     _unknowns,
     _checks,
     _pull,
+    _new_check,
     _stack,
+    _judged,
 )

@@ -32,10 +32,17 @@ class Board:
     def open_pulls(self) -> dict[int, PullRecord]:
         return self._pulls("state = 'open'")
 
-    def pulls_from(self, branch: str) -> list[Pull]:
-        """Oldest first, and none from a fork, whose branch may be called anything."""
-        records = self._pulls("branch = ?", branch).values()
-        return [record.pull for record in records if not record.pull.from_fork]
+    def closed_at(self, commits: Iterable[str]) -> dict[str, int]:
+        """The pull requests that were closed unmerged, by their last commit."""
+        closed = "state = 'closed' AND head IN (SELECT value FROM json_each(?))"
+        records = self._pulls(closed, json.dumps(list(commits))).values()
+        return {r.pull.head: r.pull.number for r in records if not r.pull.from_fork}
+
+    def clear(self) -> None:
+        """Which commits came from forks stays known."""
+        for table in ("pulls", "ci"):
+            self._journal.run(f"DELETE FROM {table} WHERE project = ?", self._project)
+        self._journal.set_mark(f"polled {self._project}", (0, ""))
 
     def merged_among(self, heads: Iterable[str]) -> frozenset[str]:
         rows = self._journal.run(

@@ -103,7 +103,7 @@ class Forge(Protocol):
     def comments(self, pull: Pull) -> Sequence[Comment]:
         """What collaborators wrote in reviews, on lines and in the conversation, oldest first.
 
-        Not bots, system notes, unsubmitted reviews, bare approvals or resolved threads.
+        Not bots, system notes, unsubmitted reviews, approvals or resolved threads.
         """
 
     def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull:

@@ -73,7 +73,7 @@ class Gitea:
         reviews = self._api.all(f"/pulls/{pull.number}/reviews")
         sent = [raw for raw in reviews if raw["state"] not in ("PENDING", "REQUEST_REVIEW")]
         written = {
-            "review": [raw for raw in sent if not raw["dismissed"]],
+            "review": [raw for raw in sent if not raw["dismissed"] and raw["state"] != "APPROVED"],
             "comment": [
                 *self._unresolved(pull, sent),
                 *self._api.get(f"/issues/{pull.number}/comments"),

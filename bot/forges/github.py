@@ -61,7 +61,9 @@ class GitHub:
         on_lines = self._api.all(f"/pulls/{pull.number}/comments")
         resolved = set(self._resolved_threads(pull)) if on_lines else set()
         written = {
-            "review": [raw for raw in reviews if raw["state"] not in ("PENDING", "DISMISSED")],
+            "review": [
+                raw for raw in reviews if raw["state"] in ("COMMENTED", "CHANGES_REQUESTED")
+            ],
             "line": [
                 raw
                 for raw in on_lines

@@ -82,10 +82,10 @@ class Poll:
 def _due_at(record: CiRecord | None) -> float:
     if record is None:
         return 0
-    patience = {"running": _GIVEN_UP_SECONDS, "nothing ran": _MAY_YET_START_SECONDS}
-    in_flux = record.at - record.first_at < patience.get(record.ci.outcome, 0)
-    # A run that is under way goes ahead of those that merely have not been asked about lately.
-    return record.first_at if in_flux else record.at + SETTLED_SECONDS
+    # A quick job can pass before a slow one has been reported at all.
+    patience = _GIVEN_UP_SECONDS if record.ci.outcome == "running" else _MAY_YET_START_SECONDS
+    in_flux = record.at - record.first_at < patience
+    return record.at + (0 if in_flux else SETTLED_SECONDS)
 
 
 def _ask(questions: Sequence[Callable[[], None]]) -> None:

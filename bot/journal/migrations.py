@@ -101,7 +101,6 @@ MIGRATIONS = (
         reviews_at REAL NOT NULL, PRIMARY KEY (project, number)
     );
     CREATE INDEX pulls_by_state ON pulls (project, state, head);
-    CREATE INDEX pulls_by_branch ON pulls (project, branch);
 
     CREATE TABLE fork_heads (
         project INTEGER NOT NULL, head TEXT NOT NULL, PRIMARY KEY (project, head)

@@ -1,5 +1,6 @@
 """Loads a change from git in the form the rules read."""
 
+import codecs
 from dataclasses import dataclass
 
 from bot.git import blobs, diffs
@@ -9,6 +10,8 @@ from bot.work.generated import generated_among
 MOST_FILES = 5000
 MOST_FILE_BYTES = 10_000_000
 MOST_CHANGE_BYTES = 100_000_000
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+"""As Windows PowerShell writes files. Git takes them for binary."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ def load_change(git: Git, start: str, end: str) -> tuple[list[FileChange], list[
     deleted = [entry for entry in everything if entry.old_blob and not entry.new_blob]
     readable, unread = _within_limits(git, entries + deleted[: MOST_FILES - len(entries)])
     content = blobs.contents(git, _blobs_of(readable)) | {"": b""}
+    wide = {blob for blob, raw in content.items() if raw.startswith(_UTF16)}
+    content |= {b: content[b].decode("utf-16", errors="replace").encode() for b in wide}
     texts = [e for e in readable if not blobs.is_binary(content[e.new_blob or e.old_blob])]
     edits = diffs.changed_lines(git, start, end, {e.path for e in set(entries) - set(texts)})
     generated = generated_among(git, (entry.path for entry in texts))
@@ -69,10 +74,17 @@ def load_change(git: Git, start: str, end: str) -> tuple[list[FileChange], list[
             for blob in (entry.old_blob, entry.new_blob)
         )
         lines = edits.get((entry.old_blob, entry.new_blob))
+        if not wide.isdisjoint((entry.old_blob, entry.new_blob)):  # Git cannot count its lines.
+            lines = diffs.ChangedLines(_only_in(before, after), _only_in(after, before))
         added = frozenset(lines.added if lines else _every_line(after))
         removed = frozenset(lines.removed if lines else _every_line(before))
         files.append(FileChange(entry.path, before, after, removed, added, entry.path in generated))
     return files, unread
+
+
+def _only_in(text: str, other: str) -> set[int]:
+    theirs = set(other.split("\n"))
+    return {number for number, line in enumerate(text.split("\n"), 1) if line not in theirs}
 
 
 def _every_line(text: str) -> range:

@@ -5,16 +5,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass
 
 from bot.git.program import Git, GitError
-from bot.journal import events
 from bot.journal.cache import Cache
 from bot.journal.database import Journal
 from bot.judge import rules
 from bot.judge.change import Unread, load_change
-from bot.judge.findings import Finding, Findings, State
+from bot.judge.findings import MODEL, Finding, Findings
 from bot.judge.identity import Place, place_of, recognise
+from bot.judge.judgements import Judgements
 from bot.work.piece import Work
-
-SOURCE = "rules"
 
 Examined = tuple[list[Place], list[Unread]]
 
@@ -31,7 +29,11 @@ class Reading:
 
 
 class Reader:
-    def __init__(self, journal: Journal, cache: Cache, git: Git, project: int) -> None:
+    def __init__(
+        self, journal: Journal, cache: Cache, git: Git, project: int, off: Collection[str]
+    ) -> None:
+        """`off` names the questions that the project does not ask."""
+        self._off = off
         self._journal = journal
         self._cache = cache
         self._git = git
@@ -72,15 +74,18 @@ class Reader:
     def read_range(self, start: str, end: str) -> tuple[list[Finding], list[Unread]]:
         """Commits that need not be on the desk. Code that is already a finding keeps its id."""
         places, unread = self._run_rules(start, end)
-        name = f"{start[:9]}..{end[:9]}"
+        where = f"{start[:9]}..{end[:9]}", start, end
         with self._journal.transaction():
             spots = {(place.path, place.scope) for place in places}
             known = [f for f in self._same_code(places) if (f.path, f.scope) in spots]
             numbers = []
             for place, found in zip(places, recognise(places, known), strict=True):
-                if found and found.state == "range":
-                    self._moved(found, place, name, end, "range")
-                numbers.append(found.number if found else self._add(place, name, end, "range"))
+                if not found:
+                    numbers.append(self._findings.add(self._project, place, *where, "range"))
+                    continue
+                if found.state == "range":
+                    self._findings.move(found, place, *where, "range")
+                numbers.append(found.number)
         as_stored = {finding.number: finding for finding in self._findings.numbered(numbers)}
         here = (
             Finding(**vars(as_stored[number]) | place._asdict())
@@ -93,10 +98,11 @@ class Reader:
         for name in names:
             with self._journal.transaction():
                 for finding in self._findings.present_in(self._project, name):
-                    self._set_state(finding, "closed")
+                    self._findings.set_state(finding, "closed")
                 self._journal.run(
                     "DELETE FROM readings WHERE project = ? AND work = ?", self._project, name
                 )
+                Judgements(self._journal, self._project).forget(name)
 
     def _run_rules(self, start: str, end: str) -> Examined:
         def run(spans: list[tuple[str, str]]) -> dict[tuple[str, str], object]:
@@ -109,7 +115,8 @@ class Reader:
         places, unread = self._cache.through(f"rules {rules.VERSION}", [(start, end)], run)[
             start, end
         ]
-        return [Place(*place) for place in places], [Unread(*file) for file in unread]
+        asked = [Place(*place) for place in places if place[0] not in self._off]
+        return asked, [Unread(*file) for file in unread]
 
     def _reconcile(self, work: Work, places: Sequence[Place], unread: Sequence[Unread]) -> None:
         own = {commit.id for commit in work.commits}
@@ -125,36 +132,26 @@ class Reader:
         still_there = {finding.number for finding in matches if finding}
         for finding in self._findings.present_in(self._project, work.name):
             if finding.head in work.landed_commits:
-                self._set_state(finding, "closed")
+                self._findings.set_state(finding, "closed")
+            elif finding.source == MODEL:
+                self._follow_quote(finding, work)
             elif finding.number not in still_there and not not_looked_at & {"", finding.path}:
-                self._set_state(finding, "gone")
+                self._findings.set_state(finding, "gone")
         for place, found in zip(places, matches, strict=True):
             if found:
-                self._moved(found, place, work.name, work.head, "present")
+                self._findings.move(found, place, work.name, work.start, work.head, "present")
             else:
-                self._add(place, work.name, work.head, "present")
+                self._findings.add(
+                    self._project, place, work.name, work.start, work.head, "present"
+                )
+
+    def _follow_quote(self, finding: Finding, work: Work) -> None:
+        """The model may never read this commit, and its finding must not outlive the code."""
+        from bot.judge.model.quotes import still_there
+
+        assert finding.opinion
+        if not still_there(self._git, work.start, work.head, finding.opinion.raised):
+            self._findings.set_state(finding, "gone")
 
     def _same_code(self, places: Sequence[Place]) -> list[Finding]:
         return self._findings.with_code(self._project, {place.code_hash for place in places})
-
-    def _add(self, place: Place, work: str, head: str, state: State) -> int:
-        number: int = self._journal.run(
-            "INSERT INTO findings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', NULL)"
-            " RETURNING number",
-            *(self._project, work, head, state, *place, SOURCE),
-        )[0]["number"]
-        events.record(self._journal, self._project, f"F{number}", state)
-        return number
-
-    def _moved(self, finding: Finding, place: Place, work: str, head: str, state: State) -> None:
-        self._journal.run(
-            "UPDATE findings SET work = ?, head = ?, path = ?, line = ?, excerpt = ?, scope = ?"
-            " WHERE number = ?",
-            *(work, head, place.path, place.line, place.excerpt, place.scope, finding.number),
-        )
-        if finding.state != state:
-            self._set_state(finding, state)
-
-    def _set_state(self, finding: Finding, state: State) -> None:
-        self._journal.run("UPDATE findings SET state = ? WHERE number = ?", state, finding.number)
-        events.record(self._journal, self._project, finding.id, state)

@@ -97,6 +97,7 @@ def _text(content: bytes) -> str:
     # PowerShell's > writes UTF-16.
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise Refused("it is not text")
     if text.startswith("version https://git-lfs."):

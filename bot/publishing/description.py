@@ -17,7 +17,7 @@ _MOST_LISTED = 50
 
 def title(row: Row, task: Task) -> str:
     own = [commit for commit in row.work.commits if len(commit.parents) < 2]
-    words = own[0].subject if len(own) == 1 else task.request.strip().split("\n")[0]
+    words = own[0].subject if len(own) == 1 else task.headline
     # A forge would act on a mention, or close the issue that a title names.
     return re.sub(r"([@#])(?=\w)", "\\1\u2060", clipped(" ".join(mask(words).split()), 100))
 
@@ -52,6 +52,7 @@ def _checks(row: Row) -> list[str]:
     ]
     lines += [f"{name}: left to CI" for name in standing.elsewhere]
     lines += [f"This changes its own checks: {path}" for path in standing.edits_checks]
+    lines += [reason.text for reason in row.reasons if "proved" in reason.text.partition(":")[0]]
     return lines[:_MOST_LISTED] or ["None were run." if standing.reason else "There are none."]
 
 
@@ -63,7 +64,9 @@ def _findings(row: Row, public: bool) -> list[str]:
         lines.append("It needs a member's review.")
     if facts.reading is None or facts.reading.unread:
         lines.append("Not all of it could be read.")
-    return lines[:_MOST_LISTED] or ["None to report from the rules."]
+    judgement = facts.judgement
+    by = f"the rules and {judgement.model}" if judgement and judgement.is_complete else "rules only"
+    return [*(lines[:_MOST_LISTED] or ["None to report."]), f"Read by {by}."]
 
 
 def _ruling(finding: Finding) -> str:

@@ -14,7 +14,7 @@ _SECRET = "committed-secret"
 _CERTAIN = ("token", "private-key")
 
 
-def secrets_in(lookout: Lookout, commits: Sequence[Commit]) -> Iterator[str]:
+def secrets_in(lookout: Lookout, commits: Sequence[Commit], task: str) -> Iterator[str]:
     """One that a later commit removed would be published all the same."""
     if len(commits) > MOST_COMMITS:
         yield f"It would push {len(commits):,} commits; the limit is {MOST_COMMITS}."
@@ -37,8 +37,8 @@ def secrets_in(lookout: Lookout, commits: Sequence[Commit]) -> Iterator[str]:
                 if not finding.is_settled:
                     yield (
                         f"{finding.id} is a secret in {finding.path}:{finding.line}, at {at}."
-                        f" If it is none, say verdict {finding.id} not-real. Otherwise it must"
-                        " leave the history: removing it in a later commit is not enough."
+                        f" If it is none, say verdict {finding.id} not-real. Otherwise tell {task}"
+                        f" to rewrite that commit, or rotate it and accept {finding.id} WHY."
                     )
         for file in (f for f in unread if own is None or f.path in own or (own and not f.path)):
             if not file.reason.endswith("only for secrets"):

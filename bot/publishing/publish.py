@@ -3,6 +3,8 @@
 Every step can be repeated, so a crash halfway only means doing it again.
 """
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,8 +62,12 @@ def publish(lookout: Lookout, tasks: Tasks, task: Task, who: str, why: str) -> P
     new = list(history.log(git, [head], (ref.head for ref in remote.branches.values())).values())
     own = {commit.id for commit in row.work.commits}
     others = [commit for commit in new if commit.id not in own]
-    reasons = list(holds.secrets_in(lookout, new))
-    if (red := holds.red_checks(row)) and not why:
+    reasons = list(holds.secrets_in(lookout, new, task.name))
+    red = holds.red_checks(row)
+    excuse = (
+        f"Published red by {who}: {why}" if red and why else task.excuse * (task.published == head)
+    )
+    if red and not excuse:
         reasons.append(f"{red} is red. To publish anyway, say why: publish {task.name} REASON")
     if others and not who:
         reasons.append(f"It would also push {_named(others)}. Say publish {task.name} to do so.")
@@ -70,18 +76,28 @@ def publish(lookout: Lookout, tasks: Tasks, task: Task, who: str, why: str) -> P
 
     if task.branch not in remote.branches or remote.branches[task.branch].head != head:
         _push(lookout, remote, task.branch, head)
-    tasks.set(task.id, published=head)
+    tasks.set(task.id, published=head, excuse=excuse)
     notes = [f"It also pushed {_named(others)}."] if others else []
+    notes += _worth_knowing(row, task)
     base = row.work.parent if row.work.parent in remote.branches else row.work.target.name
     if lacking := lookout.hosting.lacks():
         notes.append(f"No pull request was opened. {lacking}")
         return Published("pushed", tuple(notes), remote.comparison_link(base, task.branch))
-    excuse = f"Published red by {who}: {why}" if red else ""
     try:
         return _propose(lookout, tasks, task, row, base, excuse, notes)
     except LanddeskError as error:
         text = f"{task.branch} is pushed, but its pull request is not up to date: {error}"
         raise LanddeskError(text) from None
+
+
+def _worth_knowing(row: Row, task: Task) -> Iterator[str]:
+    outcomes = row.facts.proof.standing.outcomes if row.facts.proof else ()
+    if unrun := [outcome.name for outcome in outcomes if outcome.result == "unknown"]:
+        yield f"{listed(unrun)} gave no result here at this commit. See check {task.name}."
+    if task.state not in ("done", "ended"):
+        yield f"Its agent had not finished: the task is {task.state}."
+    if row.facts.closed_pull:
+        yield f"#{row.facts.closed_pull}, from the same branch, was closed."
 
 
 def _named(commits: list[Commit]) -> str:
@@ -104,9 +120,10 @@ def _push(lookout: Lookout, remote: Remote, branch: str, head: str) -> None:
     folder = lookout.repository.folder
     url = Git(folder).text("remote", "get-url", "--push", "--", remote.name).strip()
     try:
-        login = git_login(lookout.hosting.location(), url)
+        location = lookout.hosting.location()
+        login, token = git_login(location, url), location.token_envs[0]
     except NoForge:
-        login = {}
+        login, token = {}, ""
     pushed = Git(folder, login).run(
         *("-c", "push.pushOption=", "push", "--porcelain", "--no-force", "--no-follow-tags"),
         *("--recurse-submodules=no", "--", url, f"{head}:{LOCAL}{branch}"),
@@ -116,6 +133,8 @@ def _push(lookout: Lookout, remote: Remote, branch: str, head: str) -> None:
         said = [line for line in decoded(pushed.err).splitlines() if line.startswith("remote: ")]
         why = rejections[0].rpartition("\t")[2] if rejections else pushed.complaint
         details = " ".join(line.removeprefix("remote: ").strip() for line in said[:10])
+        if token and url.startswith("http") and re.search("Username|Authentication|40[13]", why):
+            details = f"{token} must hold a token that may push."
         raise GitError(f"{remote.name} did not take {branch}: {why}. {details}".strip())
     Git(folder).raw("update-ref", "--no-deref", f"{FETCHED}{remote.name}/{branch}", head)
 

@@ -14,6 +14,12 @@ def told(task: Task, message: str) -> Task:
     return replace(task, conversation=(*task.conversation, mask(message)))
 
 
+def as_asked(task: Task) -> str:
+    """The request, and what people have added to it."""
+    added = (message for message in task.conversation if message.split("\n")[0].endswith(" says:"))
+    return "\n\n".join((task.request, *added))
+
+
 def tell(task: Task, who: str, words: str) -> Task:
     if task.state == "dropped":
         raise BadInput(f"{task.name} was dropped. To take it up again, retry {task.name}.")

@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+import time
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -13,11 +14,11 @@ from bot.journal.events import Act
 from bot.secrets import mask
 from bot.tasks.check_runs import CheckRuns, Wanted, wanted_from
 from bot.tasks.store import Tasks, task_from
-from bot.tasks.task import Task
+from bot.tasks.task import Asker, Task
 
-State = Literal["parked", "approved", "declined"]
+State = Literal["parked", "approved", "declined", "withdrawn"]
 
-_ID = re.compile(r"#?P?(\d{1,15})[.,:;]?", re.IGNORECASE)
+_ID = re.compile(r"P(\d{1,15})[.,:;]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +33,15 @@ class Proposal:
     url: str = ""
     commits: tuple[str, ...] = ()
     """Approval lets these, and their history, run and reach agents."""
+    work: str = ""
+    start: str = ""
+    head: str = ""
+    """The change that the admin is asked to read."""
     checks: tuple[Wanted, ...] = ()
     tasks: tuple[Task, ...] = ()
     """Drafts, each with the name that it would like."""
+    findings: tuple[int, ...] = ()
+    """Its evidence."""
     decided_by: str = ""
     reason: str = ""
 
@@ -55,10 +62,10 @@ class Parked:
         """What is asked for under a key that is still parked joins that proposal."""
         new = replace(new, tasks=tuple(replace(t, request=mask(t.request)) for t in new.tasks))
         with self._journal.transaction():
-            known = next(iter(self._where("project = ? AND key = ?", new.project, new.key)), None)
-            if known and known.state != "parked":
+            known = self.keyed(new.project, new.key)
+            if known and known.state in ("approved", "declined"):
                 return known
-            if known:
+            if known and known.state == "parked":
                 asked = {task.request for task in known.tasks}
                 tasks = (*known.tasks, *(task for task in new.tasks if task.request not in asked))
                 new = replace(known, checks=known.checks or new.checks, tasks=tasks)
@@ -66,7 +73,7 @@ class Parked:
             events.record(self._journal, new.project, new.id, "parked", act)
         return new
 
-    def approve(self, number: int, branches: Collection[str], act: Act) -> Proposal:
+    def approve(self, number: int, branches: Collection[str], act: Act, admin: Asker) -> Proposal:
         """Starts what was parked, once. `branches` are those in use."""
         with self._journal.transaction():
             proposal = self._decide(number, "approved", "", act)
@@ -75,12 +82,21 @@ class Parked:
                     CheckRuns(self._journal).add(proposal.project, check, f"{proposal.id} check")
                 for place, task in enumerate(proposal.tasks):
                     cause = Act(act.actor, f"{proposal.id} task {place}")
+                    asker = task.asker if task.asker.surface else admin
+                    task = replace(task, asker=asker, asked_at=time.time())
                     Tasks(self._journal).add(task, task.name, branches, cause)
         return proposal
 
     def decline(self, number: int, reason: str, act: Act) -> Proposal:
         with self._journal.transaction():
             return self._decide(number, "declined", mask(reason), act)
+
+    def withdraw(self, number: int, reason: str) -> None:
+        with self._journal.transaction():
+            self._decide(number, "withdrawn", reason, Act(events.LANDDESK))
+
+    def keyed(self, project: int, key: str) -> Proposal | None:
+        return next(iter(self._where("project = ? AND key = ?", project, key)), None)
 
     def numbered(self, numbers: Iterable[int]) -> list[Proposal]:
         return self._where("id IN (SELECT value FROM json_each(?))", json.dumps(list(numbers)))
@@ -117,6 +133,7 @@ class Parked:
 def _proposal(row: sqlite3.Row) -> Proposal:
     stored: dict[str, Any] = json.loads(row["facts"])
     stored["number"], stored["commits"] = row["id"], tuple(stored["commits"])
+    stored["findings"] = tuple(stored.get("findings", ()))
     stored["checks"] = tuple(wanted_from(**check) for check in stored["checks"])
     stored["tasks"] = tuple(map(task_from, stored["tasks"]))
     return Proposal(**stored)

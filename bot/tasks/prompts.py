@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.checks.standing import Outcome
 from bot.evidence import evidence
 from bot.judge.findings import Finding
-from bot.tasks.replies import QUESTION
+from bot.tasks.replies import CHECK, QUESTION
 from bot.tasks.task import Task
 
 _MOST_OUTPUT = 6000
@@ -52,7 +52,7 @@ def about_problems(red: Sequence[Outcome], findings: Sequence[Finding], more: st
         ruled = " A person has ruled it real." if finding.verdict else ""
         parts.append(
             f"Finding {finding.id}, {finding.asked.title}: {finding.asked.asks}{ruled}\n"
-            + evidence(f"{finding.path}:{finding.line}\n{finding.excerpt}")
+            + evidence(f"{finding.path}:{finding.line}\n{finding.excerpt}{_reason(finding)}")
         )
     if findings:
         parts.append(
@@ -60,6 +60,30 @@ def about_problems(red: Sequence[Outcome], findings: Sequence[Finding], more: st
             ' "fixed" and how, or "not real" and why. A person gives the verdict.'
         )
     return "\n\n".join(filter(None, (*parts, more)))
+
+
+def about_a_new_check(findings: Sequence[Finding]) -> str:
+    cases = "\n\n".join(f"{f.path}:{f.line}\n{f.excerpt}{_reason(f)}" for f in findings)
+    return (
+        f"People confirmed this mistake twice. The question was: {findings[0].asked.asks}\n"
+        f"{evidence(cases)}\n"
+        "Add something that a machine runs and that catches this kind of mistake, not only these"
+        " lines: a rule for a linter that the project has, a line in its commit hook, or a test."
+        " Make it part of what the project already runs. It must pass on your branch.\n"
+        f"End with a line that starts with {CHECK} and gives one shell command that runs only your"
+        " check, on the files in the working tree. It will be run with each of those changes laid"
+        " over your branch, where it must fail and print the offending file's name."
+    )
+
+
+def about_unproved(missing: str, output: str) -> str:
+    return f"Your check is not proved. Mend it, and end with the {CHECK} line again.\n" + evidence(
+        f"{missing}\n{output}"
+    )
+
+
+def _reason(finding: Finding) -> str:
+    return f"\n{finding.opinion.raised.reason}" if finding.opinion else ""
 
 
 def about_ci(red_jobs: Sequence[str]) -> str:

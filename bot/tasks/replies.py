@@ -4,10 +4,12 @@ import re
 from collections.abc import Collection
 
 QUESTION = "QUESTION:"
+CHECK = "CHECK:"
 AGENT = "agent"
 """The route of an account. Nothing that comes by it is a verdict."""
 
 _QUESTION = re.compile(r"^[ \t*_#>-]*question[*_]*:[*_]*\s*(\S.*)", re.I | re.M | re.S)
+_CHECK = re.compile(r"^[ \t*_#>`-]*CHECK[*_]*:[*_]*[ \t]*(\S.*)", re.M)
 _ACCOUNT = re.compile(r"^[\W\d_]{0,10}(?:finding )?F(\d{1,15})\b[\s*_`:.,|–—-]*(.*)", re.I)
 
 
@@ -16,6 +18,10 @@ def question_in(message: str, changed_anything: bool) -> str:
     if found := _QUESTION.search(message):
         return found[1].strip()
     return message.strip() if message.rstrip().endswith("?") and not changed_anything else ""
+
+
+def check_in(message: str) -> str:
+    return next(reversed(_CHECK.findall(message)), "").strip().strip("`")
 
 
 def accounts_in(message: str, handed: Collection[int]) -> dict[int, str]:

@@ -1,4 +1,4 @@
-"""The parts of a request that people write loosely: a time, and a template's blanks."""
+"""The parts of a request that people write loosely: a time, an amount, and a template's blanks."""
 
 import re
 from datetime import datetime, timedelta
@@ -8,6 +8,7 @@ from bot.wording import listed
 
 _FROM_NOW = re.compile(r"(?:in |\+)?(\d{1,5}) ?(s|m|h|d)(?:ec|in|ours?|r|ays?)?(?:ond|ute)?s?")
 _CLOCK = re.compile(r"(today |tomorrow )?(?:at )?(\d\d?)(?:[:.](\d\d))? ?(am|pm)?")
+_AMOUNT = re.compile(r"\$?(\d{1,6}(?:[.,]\d\d?)?)\$?")
 _BLANK = re.compile(r"\{(\w+)\}")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -33,6 +34,14 @@ def time_in(typed: str, now: datetime) -> float:
     if when < now - timedelta(minutes=1):
         raise BadInput(f"{typed} has passed.")
     return when.timestamp()
+
+
+def amount_in(typed: str) -> float:
+    if not typed:
+        return 0
+    if not (found := _AMOUNT.fullmatch(typed)) or not (value := float(found[1].replace(",", "."))):
+        raise BadInput(f"{typed} is not an amount such as 5 or 2.50.")
+    return value
 
 
 def filled(name: str, template: str, words: str) -> str:

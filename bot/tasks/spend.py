@@ -40,7 +40,8 @@ def record(tasks: Tasks, id: int, spent: Spent, purpose: Purpose = "agent") -> N
             model=(purpose == "agent" and spent.model) or task.model,
             dollars=dollars,
             tokens=task.tokens + tokens,
-            unpriced=task.unpriced or spent.dollars is None,
+            # Beside the judge's cost, that of an agent that reports none would read as nothing.
+            unpriced=task.unpriced or spent.dollars is None or task.metering == "none",
         )
 
     tasks.update(id, add)

@@ -14,7 +14,7 @@ from bot.journal import events
 from bot.journal.database import Journal
 from bot.journal.events import LANDDESK, Act
 from bot.secrets import mask
-from bot.tasks.task import BRANCH_PREFIX, Asker, State, Task
+from bot.tasks.task import BRANCH_PREFIX, Asker, State, Task, Trial
 
 NOTICE, CALL = "notice", "call"
 """Kinds of event that go to a task's thread. A call also mentions whoever asked."""
@@ -159,6 +159,7 @@ def _facts(task: Task) -> str:
 def task_from(stored: Mapping[str, Any]) -> Task:
     facts = frozen(stored)
     facts["asker"] = Asker(**stored["asker"])
+    facts["trial"] = stored.get("trial") and Trial(*stored["trial"])
     return Task(**facts)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bot.wording import clipped
 
@@ -41,6 +41,17 @@ class Asker:
     channel: str = ""
 
 
+class Trial(NamedTuple):
+    """What came of trying a task's new check."""
+
+    head: str
+    command: str
+    missing: str = ""
+    """Empty when it is proved."""
+    output: str = ""
+    mendable: bool = True
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     id: int = 0
@@ -52,6 +63,8 @@ class Task:
     """When its state last changed."""
 
     request: str
+    title: str = ""
+    """Given by a watch, whose requests all read alike."""
     asker: Asker
     asked_at: float
     agent: str
@@ -71,6 +84,10 @@ class Task:
     """The watch whose finding it works on. Such work is published only by a person."""
     bumps: tuple[tuple[str, ...], ...] = ()
     """Dependency bumps for the package manager to make, before any agent has a turn."""
+    bump_tries: Mapping[str, int] = field(default_factory=dict)
+    proves: tuple[tuple[str, str, str, str], ...] = ()
+    """What its new check must catch: each finding's id and path, and its change's two ends."""
+    trial: Trial | None = None
     bring: tuple[str, ...] = ()
     """Commits to merge into its branch before its next turn."""
 
@@ -106,6 +123,8 @@ class Task:
 
     published: str = ""
     """The commit that was last pushed."""
+    excuse: str = ""
+    """Who published that commit although it was red, and why."""
     pull_url: str = ""
     signed_off: bool = False
     cleaned: bool = False
@@ -118,6 +137,10 @@ class Task:
     @property
     def subject(self) -> str:
         return f"T{self.id}"
+
+    @property
+    def headline(self) -> str:
+        return self.title or self.request.strip().split("\n")[0]
 
     @property
     def gist(self) -> str:

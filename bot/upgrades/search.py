@@ -24,6 +24,8 @@ class Dropped:
     """One line."""
     output: str = ""
     """The end of it, masked."""
+    broke: bool = False
+    """The checks spoke against it. Anything else may be a passing mishap."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ class Search:
             return True
         one_manager = len({bump.file for bump in bumps}) == 1
         if len(groups) == 1 or (isinstance(failure, Missing) and one_manager):
-            self._dropped += [Dropped(bump, str(failure), failure.output) for bump in bumps]
+            broke = isinstance(failure, _Broke)
+            self._dropped += [Dropped(bump, str(failure), failure.output, broke) for bump in bumps]
         else:
             innocent = await self._sift(groups[: len(groups) // 2])
             # A manager's complaint may be about taking them all at once, so it is asked again.

@@ -1,5 +1,6 @@
 """Turns a sighting into a task, once: for its watch, or for the person who pressed the button."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from bot.config.settings import Config
@@ -7,6 +8,7 @@ from bot.desk.lookout import Lookout
 from bot.errors import BadInput, LanddeskError
 from bot.journal.database import Journal
 from bot.journal.events import Act, Actor
+from bot.secrets import mask
 from bot.tasks import drafting, orders
 from bot.tasks.store import Tasks, slug
 from bot.tasks.task import Asker, Task
@@ -14,6 +16,7 @@ from bot.watches import limits, sightings
 from bot.watches.catalogue import Entry
 from bot.watches.sightings import Found, Sightings
 from bot.watches.standing import Standings
+from bot.wording import clipped
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Dispatcher:
     lookout: Lookout
     journal: Journal
 
-    def act(self, entry: Entry, earlier: Sightings) -> None:
+    def act(self, entry: Entry, earlier: Sightings, on_the_desk: Collection[str]) -> None:
         tasks, name = Tasks(self.journal), entry.watch.name
         asker = Asker(f"watch {name}", f"the {name} watch", "")
         act = Act(Actor(asker.id, asker.name, ""))
@@ -35,7 +38,7 @@ class Dispatcher:
             assert remedy
             ids = {remedy.task, *(other.task or 0 for other in same_thing)}
             known = {task.id: task for task in tasks.numbered(ids)}
-            if hold := limits.hold_on(found, same_thing, known, started):
+            if hold := limits.hold_on(found, same_thing, known, started, on_the_desk):
                 is_news = hold.for_good and hold.why != found.note
                 held = replace(found, note=hold.why, waiting=not hold.for_good)
                 sightings.save(
@@ -53,7 +56,8 @@ class Dispatcher:
         if not remedy:
             raise BadInput(f"{found.id} is only for your information. No agent can act on it.")
         if found.task:
-            raise BadInput(f"{tasks.get(found.task).name} was already started for {found.id}.")
+            name = tasks.get(found.task).name
+            raise BadInput(f"{name} was already started for {found.id}. You can retry {name}.")
         request = "\n\n".join(filter(None, (remedy.request, words)))
         if remedy.task:
             message = f"{request}\n{remedy.evidence}".strip()
@@ -73,6 +77,7 @@ class Dispatcher:
                 # Nobody is there to keep an unasked agent out of a person's checkout.
                 workspace="worktree",
                 watch=found.watch,
+                title=clipped(mask(remedy.title), 100),
                 start=remedy.start,
                 fixes=remedy.fixes,
                 bumps=remedy.bumps,
@@ -97,4 +102,9 @@ class Dispatcher:
             if found.task in failed and may and len(retried) < limits.MOST_AGENTS_PER_LOOK:
                 retried.add(tasks.obey(found.task, "retry", found.id, act, orders.retry).id)
                 sightings.save(self.journal, replace(found, attempts=found.attempts + 1))
+            elif found.task in failed and not may and not found.note:
+                note = (
+                    f"Its agent would not start, so it needs a person: {tasks.get(found.task).gist}"
+                )
+                sightings.save(self.journal, replace(found, note=note), sightings.GIVEN_UP)
         return retried

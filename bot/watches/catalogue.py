@@ -8,7 +8,7 @@ from bot import cron
 from bot.config.settings import WatchSettings
 from bot.desk.lookout import Lookout
 from bot.watches import ci, circles, dependencies, reviews, scheduled, sentry, vulnerabilities
-from bot.watches.standing import MAY_LAST, Mode, Standing, Standings
+from bot.watches.standing import Mode, Standing, Standings
 from bot.watches.watch import Watch
 
 BUILT_IN = {
@@ -58,7 +58,7 @@ class Entry:
             return now
         due = cron.next_after(self.schedule, self.lookout.project.zone, last)
         times = [due.timestamp()] if due else []
-        retries = self.standing.failing not in ("", MAY_LAST)
+        retries = self.standing.failing in ("unreachable", "no credential")
         return min(times + [last + RETRY_SECONDS] * retries, default=None)
 
 

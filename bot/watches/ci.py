@@ -82,7 +82,7 @@ def _ask(view: View, branch: str, commit: str | None, base: str) -> _Answer:
     at = f"{branch} at {commit[:9]}"
     try:
         forge = view.lookout.hosting.forge()
-        ci = forge.ci(commit)
+        ci = view.lookout.hosting.ci(commit)
     except NoForge as lacking:
         return _Answer(branch, NO_FORGE, str(lacking))
     except WebError as error:
@@ -90,7 +90,7 @@ def _ask(view: View, branch: str, commit: str | None, base: str) -> _Answer:
         return _Answer(branch, error.cause, about + str(error))
     if ci.outcome == "cannot tell":
         jobs = listed([f"{job.name} ({job.said})" for job in ci.deciding])
-        return _Answer(branch, ci.outcome, f"CI gave no verdict on {at}: {jobs}.")
+        return _Answer(branch, ci.outcome, f"CI gave no verdict on {at}: {jobs}. Run it again.")
     if ci.outcome != "red":
         return _Answer(branch, ci.outcome, f"{at}: {ci.outcome}.")
     known = view.earlier.keyed(commit)
@@ -104,6 +104,7 @@ def _ask(view: View, branch: str, commit: str | None, base: str) -> _Answer:
     author = view.lookout.repository.git.text("log", "-1", "--format=%s · %aN", commit).strip()
     remedy = Remedy(
         name=f"fix ci {branch}",
+        title=f"Fix CI on {branch}",
         request=f"CI is red at commit {commit[:9]}. Find the cause and fix it.",
         evidence=f"{RULES}\n{marked}",
         start=commit,

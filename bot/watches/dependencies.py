@@ -1,12 +1,14 @@
 """Newer releases of what the base depends on."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple
 
 from bot.desk.lookout import Lookout
 from bot.errors import LanddeskError
-from bot.upgrades.bump import Bump
-from bot.watches.seen import Remedy, Seen, Sighting, digest
+from bot.tasks.task import GOING, Task
+from bot.upgrades.bump import SETTLED, Bump
+from bot.watches.seen import PARTLY, Remedy, Seen, Sighting
 from bot.watches.watch import View, Watch
 from bot.wording import counted, listed
 
@@ -18,40 +20,50 @@ def look(view: View) -> Seen:
 
     if lacking := lacks(view.lookout):
         raise LanddeskError(lacking)
-    level, tried = view.project.watches.dependencies.level, view.earlier.acted_on(_BUMPS)
+    desk, level = view.lookout.glance(), view.project.watches.dependencies.level
+    tasks = view.tasks.numbered(found.task or 0 for found in view.earlier.about(_BUMPS))
+    tries = sum(map(_tries, tasks), Counter[str]())
     found = available(
-        *(view.lookout.repository, view.lookout.glance().trunk.head, level),
-        *(view.journal, view.cache, view.now),
-        skip=lambda bump: _identity(bump) in tried,
+        *(view.lookout.repository, desk.trunk.head, level, view.journal, view.cache, view.now),
+        skip=lambda bump: tries[bump.identity] >= SETTLED,
     )
+    if not (found.asked or found.cause):
+        return Seen(cause="cannot tell", reason="The base locks no dependency to ask about.")
     sightings = [_bumps(view, found.bumps, found.deferred)] if found.bumps else []
     sightings += [_named(view, found.named)] if found.named else []
+    on_the_desk = {work.name for work in desk.works}
+    done = {t.id for t in tasks if t.state not in GOING and t.branch not in on_the_desk}
     gone = {_BUMPS, _NAMED} - {sighting.thing for sighting in sightings}
-    pending = {_BUMPS} if any(found.task for found in view.earlier.under_way()) else set()
     asked = counted(found.asked, "dependency", "dependencies")
     return Seen(
         sightings=tuple(sightings),
-        cause=found.cause,
+        cause=PARTLY if found.asked and found.cause == "cannot tell" else found.cause,
         reason=" ".join([f"Asked about {asked}.", *found.problems[:10]]),
-        over=() if found.cause else tuple(gone - pending),
+        ended=tuple(
+            old.sighting.key
+            for old in view.earlier.still_open()
+            if old.task in done or (old.sighting.thing in gone and not (old.task or found.cause))
+        ),
     )
 
 
-def _identity(bump: Bump) -> str:
-    return f"{bump.file} {bump.name} {bump.wanted}"
+def _tries(task: Task) -> Counter[str]:
+    """What is being bumped, or what a person turned down, is not offered again."""
+    if task.state in GOING or task.state == "dropped":
+        return Counter({Bump(*bump).identity: SETTLED for bump in task.bumps})  # type: ignore[arg-type]
+    return Counter(task.bump_tries)
 
 
 def _bumps(view: View, bumps: Sequence[Bump], deferred: int) -> Sighting:
-    covers = set(map(_identity, bumps))
+    covers = {bump.identity for bump in bumps}
     details = [
         f"{title}: {', '.join(dict.fromkeys(str(bump) for bump in bumps if bump.size == size))}"
         for size, title in (("patch", "Patches"), ("minor", "Minors"))
         if any(bump.size == size for bump in bumps)
     ]
     details += [f"{deferred:,} more wait until these are done."] * bool(deferred)
-    acted = any(found.task for found in view.earlier.under_way())
     return Sighting(
-        key=digest(covers) if acted else view.earlier.key_for(_BUMPS, covers, digest(covers)),
+        key=view.earlier.key_for(_BUMPS, covers, if_untaken=True),
         thing=_BUMPS,
         title=f"{counted(len(bumps), 'dependency bump')} to make",
         details=tuple(details),
@@ -74,7 +86,7 @@ def _named(view: View, bumps: Sequence[Bump]) -> Sighting:
         if any(bump.size == size for bump in bumps)
     ]
     return Sighting(
-        key=view.earlier.key_for(_NAMED, covers, f"{_NAMED} {digest(covers)}"),
+        key=view.earlier.key_for(_NAMED, covers),
         thing=_NAMED,
         title=f"{counted(len(covers), 'larger upgrade')} for a person to decide",
         details=tuple(details),

@@ -1,6 +1,6 @@
 """What a watch may do about a sighting that waits for an agent. Pure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.tasks.task import GOING, Task
@@ -17,7 +17,11 @@ class Hold:
 
 
 def hold_on(
-    found: Found, same_thing: Sequence[Found], tasks: Mapping[int, Task], started: set[int]
+    found: Found,
+    same_thing: Sequence[Found],
+    tasks: Mapping[int, Task],
+    started: set[int],
+    on_the_desk: Collection[str],
 ) -> Hold | None:
     """`started` holds the tasks that this look has already set going."""
     remedy = found.sighting.remedy
@@ -28,6 +32,10 @@ def hold_on(
         earlier = [task for task in earlier if task.id != remedy.task]
     if busy := next((task for task in earlier if task.state in GOING), None):
         return Hold(f"It waits for {busy.name}, which is still at work on this.")
+    # A second fix would be the same as the first, and a second bump would collide with it.
+    good = (t for t in earlier if t.state == "done" and not t.note and t.branch in on_the_desk)
+    if (remedy.gives_up or remedy.bumps) and not remedy.task and (ready := next(good, None)):
+        return Hold(f"It waits until {ready.name}, which is finished, has landed or is dropped.")
     if remedy.gives_up and sum(other.attempts for other in tried) >= MOST_ATTEMPTS:
         fates = {t.name: t.state + f": {t.gist}" * bool(t.gist) for t in earlier}
         told = ", ".join(f"{name} ({fate})" for name, fate in fates.items())

@@ -76,7 +76,7 @@ class _Pull:
             key=f"{thing} {digest(comment.id for comment in new)}",
             thing=thing,
             title=f"{counted(len(new), 'comment')} from {authors} on {self._name}",
-            details=tuple(clipped(" ".join(text.split()), 200) for text in said[:3]),
+            details=tuple(clipped(" ".join(text.split()), 200) for text in said[-3:]),
             url=new[0].url or self.pull.url,
             covers=tuple(comment.id for comment in new),
             remedy=self._remedy(_ADDRESS, marked, gives_up=False),
@@ -101,7 +101,7 @@ class _Pull:
         )
 
     def _ci(self) -> Iterator[Sighting]:
-        thing, result = f"{self.task.name} ci", self.forge.ci(self.pull.head)
+        thing, result = f"{self.task.name} ci", self.view.lookout.hosting.ci(self.pull.head)
         self.over.extend([thing] if result.outcome == "passed" else [])
         if result.outcome != "red":
             return

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+PARTLY = "partly unread"
+"""One unreadable file can cause this for months, which must not hide an outage."""
+
 Result = Literal["found something", "found nothing", "could not look"]
 
 
@@ -14,6 +17,8 @@ class Remedy:
 
     name: str = ""
     """Words to name a new task by."""
+    title: str = ""
+    """For its card, its commit and its pull request."""
     request: str
     evidence: str = ""
     task: int = 0
@@ -54,6 +59,8 @@ class Seen:
     """The watch's own word for it, if it has one."""
     over: tuple[str, ...] = ()
     """Things that it saw to be no longer so."""
+    ended: tuple[str, ...] = ()
+    """Keys that are no longer so, though their thing may come back as one more attempt."""
     cursor: float | None = None
 
     @property

@@ -15,6 +15,7 @@ _OVERLAP_SECONDS = 3600
 """Sentry can take a while to list an issue."""
 _WHILE_OFF_SECONDS = 86400
 _MOST_PER_LOOK = 25
+_MOST_RECHECKED = 50
 _REQUEST = (
     "Sentry reports an error. First write a test that fails because of it, then fix the cause. If"
     " you cannot reproduce it, say so and change nothing."
@@ -22,6 +23,14 @@ _REQUEST = (
 
 
 def look(view: View) -> Seen:
+    try:
+        return _look(view)
+    except WebError as error:
+        advice = f" Check the token in {view.project.watches.sentry.token_env}."
+        raise WebError(error.cause, f"{error}{advice * (error.status in (401, 403))}") from None
+
+
+def _look(view: View) -> Seen:
     settings, standing = view.project.watches.sentry, view.standing
     if lacking := lacks(view.lookout):
         named = settings.organization and settings.project
@@ -37,7 +46,13 @@ def look(view: View) -> Seen:
     new = [(key, issue) for key, issue in keyed.items() if not view.earlier.keyed(key)]
     new.sort(key=lambda pair: pair[1].regressed_at or pair[1].first_seen)
     rest = len(new[_MOST_PER_LOOK:])
+    # Those that wait for an agent come first, oldest first as they would be started.
+    told = sorted(
+        view.earlier.still_open(), key=lambda f: f.number if f.waiting else 1e9 - f.number
+    )
+    rechecked = [found.sighting for found in told[:_MOST_RECHECKED]]
     return Seen(
+        ended=tuple(old.key for old in rechecked if not sentry.is_unresolved(old.thing)),
         sightings=tuple(_sighting(sentry, *pair) for pair in new[:_MOST_PER_LOOK]),
         reason=f"{counted(len(new), 'new issue')}."
         + f" {rest:,} of them wait for the next look." * bool(rest),
@@ -60,6 +75,7 @@ def _sighting(sentry: Sentry, key: str, issue: Issue) -> Sighting:
         url=issue.url,
         remedy=Remedy(
             name=f"sentry {issue.short_id}",
+            title=f"Fix {issue.short_id}: {issue.title}",
             request=_REQUEST,
             evidence=evidence(f"{issue.title}\n{issue.culprit}\n{trace}"),
             outside=True,  # Anybody who can cause an error can write its text.

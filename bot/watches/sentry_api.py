@@ -73,6 +73,11 @@ class Sentry:
         room = LONGEST_TRACE // len(chain) - len(between)
         return between.join(_exception(one, room) for one in chain)[:LONGEST_TRACE]
 
+    @understood("Sentry")
+    def is_unresolved(self, id: str) -> bool:
+        details = self._get(f"{quote(id)}/", collapse=["release", "stats", "tags"])
+        return details is not None and details["status"] == "unresolved"
+
     def _search(self, query: str) -> list[Issue]:
         params = {"project": self._project, "query": f"is:unresolved {query}", "sort": "new"}
         found: dict[str, Issue] = {}

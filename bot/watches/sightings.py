@@ -25,7 +25,8 @@ class Found:
     project: int
     watch: str
     sighting: Sighting
-    state: Literal["open", "replaced", "over"] = "open"
+    state: Literal["open", "replaced", "dismissed", "ended", "over"] = "open"
+    """An ended one still counts among the attempts at its thing."""
     waiting: bool = False
     """For the watch to start an agent."""
     task: int | None = None
@@ -86,10 +87,13 @@ class Sightings:
     def acted_on(self, thing: str) -> set[str]:
         return {part for f in self.about(thing) if f.task for part in f.sighting.covers}
 
-    def key_for(self, thing: str, covered: set[str], new: str) -> str:
-        """A sighting that has only shrunk, or been renamed, is not news."""
-        earlier = (f.sighting for f in self.about(thing) if f.state == "open")
-        return next((old.key for old in earlier if covered.issubset(old.covers)), new)
+    def key_for(self, thing: str, covered: set[str], if_untaken: bool = False) -> str:
+        """One that has only shrunk is not news, and keeps its key. One that came back is."""
+        earlier = self.about(thing)
+        standing = (f for f in earlier if f.state in ("open", "dismissed"))
+        same = (f.sighting for f in standing if not (if_untaken and f.task))
+        new = f"{thing} {len(earlier) + 1}"
+        return next((old.key for old in same if covered.issubset(old.covers)), new)
 
     def _where(self, condition: str, *values: object) -> list[Found]:
         mine = f"project = ? AND watch = ? AND {condition}"

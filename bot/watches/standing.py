@@ -9,7 +9,8 @@ from bot.journal import events
 from bot.journal.database import Journal
 from bot.journal.events import Act
 from bot.secrets import mask
-from bot.watches.seen import Seen
+from bot.watches.seen import PARTLY, Seen
+from bot.watches.sightings import Sightings, save
 
 Mode = Literal["off", "tell", "agents"]
 
@@ -18,8 +19,6 @@ FAILING, RECOVERED = "failing", "recovered"
 SUBJECT = "watch "
 NO_FORGE = "no forge"
 """The one cause that needs nobody."""
-MAY_LAST = "cannot tell"
-"""One unreadable file can cause this for months, which must not hide an outage."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,17 @@ class Standings:
             if old.mode in (None, "off"):
                 new = replace(new, since=now, cursor=None)
             self.keep(name, new)
+            for found in Sightings(self.journal, self.project, name).waiting():
+                if mode != "agents":
+                    save(self.journal, replace(found, waiting=False, note=""))
+
+    def remove(self, name: str, act: Act) -> None:
+        with self.journal.transaction():
+            self.switch(name, "off", Act(act.actor), 0)
+            if self.note(name, "removed", act=act):
+                self.journal.run(
+                    "DELETE FROM watches WHERE project = ? AND name = ?", self.project, name
+                )
 
     def record(self, name: str, seen: Seen, at: float, is_on: bool) -> Standing:
         """Call inside a transaction."""
@@ -88,12 +98,13 @@ class Standings:
             *(self.project, name, at, seen.result, seen.cause or outcome, reason),
         )
         failing = seen.cause if is_on and seen.cause != NO_FORGE else ""
-        if failing and old.failing not in ("", MAY_LAST):
+        was_down, is_down = (cause not in ("", PARTLY) for cause in (old.failing, failing))
+        if is_down and was_down:
             failing = old.failing
-        if failing and failing != old.failing:
-            self.note(name, FAILING, reason)
-        elif old.failing and not seen.cause:
-            self.note(name, RECOVERED, reason)
+        elif old.failing and (not seen.cause or (was_down and failing == PARTLY)):
+            self.note(name, RECOVERED, reason if failing else "")
+        elif failing and failing != old.failing:
+            self.note(name, FAILING if is_down else PARTLY, reason)
         counted = {seen.cause: old.could_not.get(seen.cause, 0) + 1} if seen.cause else {}
         new = replace(
             old,

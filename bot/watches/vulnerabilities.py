@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from bot.evidence import evidence
-from bot.watches.seen import Remedy, Seen, Sighting, digest
+from bot.watches.seen import PARTLY, Remedy, Seen, Sighting
 from bot.watches.watch import View, Watch
 from bot.web import Web
 from bot.wording import clipped, counted, listed
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _MOST_ADVISORIES = 5
 _REQUEST = (
     "A locked dependency has known vulnerabilities. Use the project's own package manager to move"
-    " it to the fixed version below, changing as little else as you can, and mend what breaks."
+    " it to its lowest fixed version, changing as little else as you can, and mend what breaks."
 )
 
 
@@ -31,14 +31,15 @@ def look(view: View) -> Seen:
     asked = (
         f"{counted(len(locked.packages), 'locked version')} in {counted(len(locked.files), 'file')}"
     )
-    if not (locked.files or unread):
-        return Seen(cause="cannot tell", reason="There is no lockfile on the base to go by.")
+    if not locked.packages:
+        nothing = "The base locks no version that could be asked about."
+        return Seen(cause="cannot tell", reason=" ".join([nothing, *unread[:10]]))
     fixed = {f.sighting.thing for f in view.earlier.still_open()} - {one.thing for one in found}
     if unread:  # A package that is no longer seen may be in one of those.
         fixed &= {f"{package.ecosystem} {package.name}" for package in locked.packages}
     return Seen(
         sightings=tuple(found),
-        cause="cannot tell" if unread else "",
+        cause=PARTLY if unread else "",
         reason=" ".join([f"Asked about {asked}.", *unread[:10]]),
         over=tuple(fixed),
     )
@@ -51,6 +52,7 @@ def _sighting(view: View, package: "Vulnerable") -> Sighting:
     told = {id for found in view.earlier.about(thing) for id in found.sighting.covers}
     as_told = {min(told.intersection(a.aliases), default=a.id) for a in package.advisories}
     moves = [f"{old} → {new}" for old, new in package.fixed.items() if new]
+    fixable = {"has a fix"} if moves else set()
     fix = f"Lowest fixed version: {', '.join(moves)}." if moves else "No version fixes it yet."
     unfixed = f" No fix yet for {listed(package.unfixed)}." if moves and package.unfixed else ""
     advisories = [
@@ -60,9 +62,14 @@ def _sighting(view: View, package: "Vulnerable") -> Sighting:
     more = [f"and {len(advisories) - _MOST_ADVISORIES} more"] * bool(advisories[_MOST_ADVISORIES:])
     # An advisory's prose is left out, so that the agent may keep its network for the bump.
     facts = "\n".join([thing, *moves, *package.files, *sorted(ids)])
-    remedy = Remedy(name=f"upgrade {package.name}", request=_REQUEST, evidence=evidence(facts))
+    remedy = Remedy(
+        name=f"upgrade {package.name}",
+        title=f"Upgrade {package.name} {', '.join(moves)}",
+        request=_REQUEST,
+        evidence=evidence(facts),
+    )
     return Sighting(
-        key=view.earlier.key_for(thing, as_told, f"{thing} {digest([*ids, *package.versions])}"),
+        key=view.earlier.key_for(thing, as_told | fixable),
         thing=thing,
         title=f"{package.name} {', '.join(package.versions)} has "
         + counted(len(ids), "known vulnerability", "known vulnerabilities"),
@@ -72,7 +79,9 @@ def _sighting(view: View, package: "Vulnerable") -> Sighting:
             *more,
         ),
         url=package.advisories[0].url,
-        covers=tuple(sorted(ids.union(*(advisory.aliases for advisory in package.advisories)))),
+        covers=tuple(
+            sorted(ids.union(fixable, *(advisory.aliases for advisory in package.advisories)))
+        ),
         remedy=remedy if moves else None,
     )
 

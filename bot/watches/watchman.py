@@ -64,6 +64,7 @@ class Watchman:
         seen = _within_its_minute(lambda: entry.watch.look(view))
         if stopping():
             raise LanddeskError("Landdesk is stopping.")
+        on_the_desk = self._on_the_desk() if entry.mode == "agents" else set()
         # One transaction, so that a crash leaves a key either acted on or not yet seen.
         with self.journal.transaction():
             entry = replace(entry, standing=standings.of(name))  # It may have been switched.
@@ -73,13 +74,22 @@ class Watchman:
                 standings.keep(name, replace(standing, since=began))
             for thing in seen.over:
                 self._close(earlier, thing)
+            for found in filter(None, map(earlier.keyed, seen.ended)):
+                sightings.save(self.journal, replace(found, state="ended", waiting=False))
             numbers = [self._keep(earlier, one, mode == "agents") for one in seen.sightings]
             if mode == "agents" and seen.result != "could not look":
-                Dispatcher(self.config, self.lookout, self.journal).act(entry, earlier)
-            return Report(seen, sightings.numbered(self.journal, numbers))
+                Dispatcher(self.config, self.lookout, self.journal).act(entry, earlier, on_the_desk)
+            kept = sightings.numbered(self.journal, numbers)
+            return Report(seen, [found for found in kept if found.state != "dismissed"])
 
     def _standings(self) -> Standings:
         return Standings(self.journal, self.lookout.id)
+
+    def _on_the_desk(self) -> set[str]:
+        try:
+            return {work.name for work in self.lookout.glance().works if work.files}
+        except LanddeskError:
+            return set()
 
     def _is_held(self, entry: Entry) -> bool:
         try:
@@ -96,9 +106,11 @@ class Watchman:
 
     def _keep(self, earlier: Sightings, sighting: Sighting, acts: bool) -> int:
         known = earlier.keyed(sighting.key)
+        if known and known.state == "dismissed":
+            return known.number
         thing = known.sighting.thing if known else sighting.thing
         for older in earlier.about(thing):
-            if older.state == "open" and older != known:
+            if older.state == "open" and older != known and not older.task:
                 sightings.save(self.journal, replace(older, state="replaced", waiting=False))
         found = known or Found(project=earlier.project, watch=earlier.watch, sighting=sighting)
         if found.task:  # What its agent was given stays on record.

@@ -49,6 +49,11 @@ class Work:
     """Why its change could not be worked out."""
 
     @property
+    def holds_many(self) -> bool:
+        """A pull request from one long-lived branch to another."""
+        return not self.from_fork and self.name.startswith(f"pr{self.pull}/")
+
+    @property
     def owner(self) -> Commit:
         """Merging the base into somebody's branch does not make it yours; nor does a lint fix."""
         return min(self.commits, key=lambda c: (len(c.parents) > 1, c.author.endswith("[bot]")))

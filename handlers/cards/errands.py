@@ -3,15 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
+from bot.judge.change import Unread
+from bot.judge.findings import Findings
 from bot.tasks.errands import Errand
 from bot.tasks.store import Tasks
 from bot.watches import sightings
 from bot.wording import counted
 from handlers.cards.card import Card, Span, dim, item, line, sentence, strong
 from handlers.cards.desk import problem_lines
+from handlers.cards.judging import judged_card, replay_card
 from handlers.cards.watches import found_items
 
-_ATTEMPTS = {"publish": "publish {}", "look": "look with the {} watch", "refresh": "refresh{}"}
+_ATTEMPTS = {
+    "publish": "publish {}",
+    "look": "look with the {} watch",
+    "refresh": "refresh{}",
+    "judge": "judge {}",
+    "judge replay": "replay with {}",
+}
 
 
 def failure(errand: Errand) -> str:
@@ -25,6 +34,14 @@ def errand_card(errand: Errand, project: str, tasks: Tasks) -> Card:
         return sentence(failed)
     if errand.kind == "publish":
         return _published(errand.subject, outcome)
+    if errand.kind == "judge replay":
+        return replay_card(project, outcome)
+    if errand.kind == "judge":
+        unread, skipped = ([Unread(**file) for file in outcome[k]] for k in ("unread", "skipped"))
+        raised = Findings(tasks.journal).numbered(outcome["findings"])
+        return judged_card(
+            errand.words, raised, unread, outcome["model"], outcome["failure"], skipped
+        )
     if errand.kind == "refresh":
         if outcome["lacks"]:
             lines = [line(dim(f"Pull requests and CI were not asked about. {outcome['lacks']}"))]

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from bot.journal.events import Actor, Event
 from bot.judge.change import Unread
-from bot.judge.findings import Finding
+from bot.judge.findings import BOTH, Finding
 from bot.judge.verdicts import VERDICTS, in_force
 from bot.wording import clipped, counted, listed
 from handlers.cards.card import Button, Card, Line, code, dim, excerpt, item, line, strong
 
 RULINGS = {"real": "real", "not-real": "not real", "accept": "real but accepted"}
 _ENDINGS = {
-    "gone": "Gone: the flagged code is no longer in the change.",
+    "gone": "Gone: it is no longer in the change.",
     "closed": "Closed: its work has landed or was deleted.",
 }
 _MOST_QUOTED = 300
@@ -28,6 +28,14 @@ def finding_card(finding: Finding, project: str, own_message: bool = True) -> Ca
     ended = finding.state in _ENDINGS
     lines = [line(code(f"{finding.path}:{finding.line}"), f" · {finding.asked.asks}")]
     lines.append(line(strong(_ENDINGS[finding.state])) if ended else excerpt(finding.excerpt))
+    if (opinion := finding.opinion) and not ended:
+        raised, also = opinion.raised, " · a rule flags it too" * (finding.source == BOTH)
+        rating = f" {raised.severity} · {raised.probability:.0%} likely · {opinion.model}{also}"
+        lines.append(line(raised.reason, dim(rating)))
+        if opinion.lapsed and finding.is_open:
+            lines.append(
+                line(f"The judge no longer sees it. If you agree: accept {finding.id} fixed")
+            )
     for answer in finding.answers[-2:]:
         lines.append(line(f"{who(answer.actor)} answered: {clipped(answer.text, _MOST_QUOTED)}"))
     if ruling := finding.ruling:
@@ -67,9 +75,16 @@ def overflow_card(findings: Sequence[Finding]) -> Card:
 
 
 def unread_lines(unread: Sequence[Unread]) -> list[Line]:
-    return [
-        line(f"⚠ Could not read {file.path or 'the change'}: {file.reason}.") for file in unread
-    ]
+    return [line(f"⚠ Could not read {paths}: {why}.") for paths, why in _by_reason(unread)]
+
+
+def skipped_lines(skipped: Sequence[Unread]) -> list[Line]:
+    return [line(dim(f"The judge skipped {paths}: {why}.")) for paths, why in _by_reason(skipped)]
+
+
+def _by_reason(files: Sequence[Unread]) -> Iterator[tuple[str, str]]:
+    for why in dict.fromkeys(file.reason for file in files):
+        yield listed([file.path or "the change" for file in files if file.reason == why], 20), why
 
 
 def status(finding: Finding) -> str:

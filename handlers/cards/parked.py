@@ -1,11 +1,18 @@
 """A proposal that waits for an admin."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.judge.findings import Finding
 from bot.tasks.parked import Proposal
 from bot.wording import clipped
-from handlers.cards.card import Button, Card, Line, Span, dim, item, line, strong
+from handlers.cards.card import Button, Card, Line, Span, dim, excerpt, item, line, strong
+from handlers.cards.findings import finding_item
 
 
-def proposal_card(proposal: Proposal, project: str, own_message: bool = True) -> Card:
+def proposal_card(
+    proposal: Proposal, project: str, evidence: Sequence[Finding], own_message: bool = True
+) -> Card:
     lines = [line(Span(proposal.title, "strong", proposal.url)), line(proposal.why)]
     lines += (
         item(
@@ -16,7 +23,10 @@ def proposal_card(proposal: Proposal, project: str, own_message: bool = True) ->
     lines += (
         item(f"Start {task.agent}, for {task.asker.name}: {clipped(task.request, 300)}")
         for task in proposal.tasks
+        if task.agent
     )
+    for finding in evidence:
+        lines += replace(finding_item(finding), buttons=()), excerpt(finding.excerpt)
     lines.append(line(strong(decision(proposal))))
     title = f"{proposal.id} · {proposal.state} · {project}"
     return Card(title, tuple(lines), _buttons(proposal), invites_verdict=own_message)
@@ -38,5 +48,5 @@ def decision(proposal: Proposal) -> str:
 
 
 def _buttons(proposal: Proposal) -> tuple[Button, ...]:
-    actions = ("approve", "decline") if proposal.state == "parked" else ()
+    actions = [*["diff"] * bool(proposal.head), "approve", "decline"] * (proposal.state == "parked")
     return tuple(Button(action.capitalize(), f"{action} {proposal.id}") for action in actions)

@@ -11,7 +11,7 @@ from bot.work.piece import Work
 from handlers.cards.card import Button, Card, Line, Span, code, dim, heading, item, line, strong
 from handlers.cards.checks import outcome_lines
 from handlers.cards.desk import HEADINGS, publish_button, size
-from handlers.cards.findings import finding_items, unread_lines
+from handlers.cards.findings import finding_items, skipped_lines, unread_lines
 from handlers.cards.tasks import usage
 
 _MOST_LISTED = 10
@@ -32,6 +32,7 @@ def review_card(look: Look, row: Row, request: str) -> Card:
         *_findings(row),
         *_collisions(row),
         *_checks(row),
+        *_trial(row),
         *_forge(row),
         line(strong("Cost"), f": {_cost(row)}"),
         *_whereabouts(row),
@@ -72,18 +73,23 @@ def _files(row: Row) -> Iterator[Line]:
 
 
 def _findings(row: Row) -> Iterator[Line]:
-    facts = row.facts
+    facts, judgement = row.facts, row.facts.judgement
     if facts.findings:
         yield heading("Findings")
         yield from finding_items(facts.findings, _MOST_LISTED, with_work=False)
     if facts.reading is None:
         yield line(strong("Not read"), f": {facts.work.problem or 'it has only just moved'}")
     elif facts.reading.unread:
-        yield from unread_lines(facts.reading.unread[:_MOST_LISTED])
+        yield from unread_lines(facts.reading.unread)
+    elif not (facts.findings or facts.withheld) and judgement and judgement.is_complete:
+        yield line(strong("Findings"), f": none from the rules or {judgement.model}")
     elif not facts.findings and not facts.withheld:
         other = [file.path for file in row.work.files if not language_of(file.path, "")]
         only = f"; {listed(other, 2)} read only for secrets" if other else ""
         yield line(strong("Findings"), ": none from the rules", dim(only))
+    if judgement:
+        yield from [line(f"⚠ Not judged: {judgement.failure}.")] if judgement.failure else ()
+        yield from (*unread_lines(judgement.unread), *skipped_lines(judgement.skipped))
 
 
 def _collisions(row: Row) -> Iterator[Line]:
@@ -123,6 +129,13 @@ def _checks(row: Row) -> Iterator[Line]:
             f"Checks here: {standing.result}" if row.work.pushed else f"Checks: {standing.result}"
         )
         yield from outcome_lines(standing, most_lines=5)
+
+
+def _trial(row: Row) -> Iterator[Line]:
+    task = row.facts.task
+    if task and (trial := task.trial) and trial.head == row.work.head and trial.command:
+        yield heading(f"New check: {f'not proved: {trial.missing}' if trial.missing else 'proved'}")
+        yield item(code(clipped(trial.command, 500)))
 
 
 def _forge(row: Row) -> Iterator[Line]:

@@ -43,7 +43,7 @@ def usage(task: Task) -> str:
 def progress_card(task: Task, project: str, wait: Wait | None, live: bool = True) -> Card:
     """One that is not `live` is for a terminal, where every change is printed."""
     who = (f"asked by {task.asker.name}", task.agent, task.persona, task.effort)
-    lines = [line(clipped(" ".join(task.request.split()), 300))]
+    lines = [line(task.title or clipped(" ".join(task.request.split()), 300))]
     lines.append(line(dim(" · ".join(filter(None, (*who, task.model if live else ""))))))
     lines.append(line(strong(status(task, wait, live))))
     if task.turns and (live or task.state not in GOING):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from bot import cron
 from bot.watches.catalogue import Entry
 from bot.watches.sightings import Found
 from bot.wording import clipped, counted, duration, moment
@@ -10,7 +11,11 @@ from handlers.cards.card import Button, Card, Line, Span, dim, excerpt, item, li
 from handlers.cards.collisions import CLEARED
 
 MODES = {"off": "off", "tell": "tells", "agents": "starts agents"}
-_ENDINGS = {"over": "This is no longer so.", "replaced": "A newer finding replaces this one."}
+_ENDINGS = {
+    "over": "This is no longer so.",
+    "ended": "This is no longer so.",
+    "replaced": "A newer finding replaces this one.",
+}
 _MOST_EXCERPT_LINES = 8
 _MOST_LISTED = 20
 
@@ -33,7 +38,7 @@ def found_items(findings: Sequence[Found], names: dict[int, str]) -> Iterator[Li
         yield item(
             *(strong(found.id), "  ", Span(clipped(seen.title, 200), url=seen.url)),
             dim(f" · {fate}" * bool(fate)),
-            buttons=(*_start(found), Button("Show", f"show {found.id}")),
+            buttons=(Button("Show", f"show {found.id}"),),
         )
     if rest := findings[_MOST_LISTED:]:
         yield item(dim(f"and {len(rest):,} more: {', '.join(found.id for found in rest[:100])}"))
@@ -46,28 +51,38 @@ def _fate(found: Found, task: str) -> str:
 
 
 def _start(found: Found) -> tuple[Button, ...]:
-    can = found.sighting.remedy and found.state == "open" and not found.task
-    return (Button("Start an agent", f"fix {found.id}"),) if can else ()
+    if found.state != "open" or found.task:
+        return ()
+    start = [Button("Start an agent", f"fix {found.id}")] * bool(found.sighting.remedy)
+    return (*start, Button("Dismiss", f"dismiss {found.id}"))
 
 
 def failing_card(watch: str, project: str, reason: str) -> Card:
-    lines = (line(reason), line(dim("It keeps trying, and will say when it can look again.")))
-    return Card(f"⚠ The {watch} watch cannot look at {project} in full", lines)
+    lines = (line(reason), line(dim("It keeps looking, and will say when that changes.")))
+    return Card(f"⚠ The {watch} watch cannot look at {project}", lines)
 
 
-def recovered_card(watch: str, project: str) -> Card:
-    return Card(f"{CLEARED}The {watch} watch can look at {project} again")
+def partial_card(watch: str, project: str, reason: str) -> Card:
+    return Card(f"⚠ The {watch} watch sees only part of {project}", (line(reason),))
+
+
+def recovered_card(watch: str, project: str, still: str) -> Card:
+    lines = (line(still),) if still else ()
+    return Card(f"{CLEARED}The {watch} watch can look at {project} again", lines)
 
 
 def purpose(entry: Entry) -> str:
     """What it does in its present mode, or would do if it were turned on."""
     watch = entry.watch
+    if entry.standing.cron:
+        when = f"{cron.in_words(entry.schedule)} ({entry.schedule})"
+        return f"{when}, it starts an agent on: {watch.tells}"
     if entry.mode == "agents":
         return f"It tells about {watch.tells}, and {watch.acts}."
     if entry.mode == "tell":
         return f"It only tells, about {watch.tells}."
-    acts = f"; with --agents it also {watch.acts}" * bool(watch.acts)
-    return f"Turned on, it only tells, about {watch.tells}{acts}."
+    acts = f" With --agents it also {watch.acts}." * bool(watch.acts)
+    return f"It would tell about {watch.tells}.{acts}"
 
 
 def entry_lines(entry: Entry, now: float) -> Iterator[Line]:
@@ -84,6 +99,12 @@ def entry_lines(entry: Entry, now: float) -> Iterator[Line]:
     yield item(dim(purpose(entry)))
     if trouble := entry.lacks or (standing.failing and standing.last_reason):
         yield item(dim(trouble) if entry.mode == "off" else f"⚠ {trouble}")
+    if (
+        entry.mode != "off"
+        and project.public
+        and not (project.slack_members_channel or project.discord_members_channel)
+    ):
+        yield item("⚠ Nobody is told in chat: this public project has no members' channel.")
     if standing.looks:
         causes = ", ".join(f"{count:,} {cause}" for cause, count in standing.could_not.items())
         failed = f"{sum(standing.could_not.values()):,} could not look" + f" ({causes})" * bool(

@@ -105,7 +105,8 @@ def _warn_of_gaps(setup: Setup, surfaces: list[str]) -> None:
             all_ for s in surfaces for all_ in project.channels(s).values()
         ):
             log.warning(
-                "%s has no members' channel, so security findings are not posted.", project.name
+                "%s has no members' channel, so watches and security findings are not posted.",
+                project.name,
             )
         if not (project.members or project.admins):
             log.warning("%s has no members in the config, so chat gives no verdicts.", project.name)

@@ -11,7 +11,10 @@ from datetime import UTC
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from bot.crew import lessons
 from bot.crew.crew import Crew
+from bot.crew.judging import judge_what_is_due
+from bot.crew.site import Site
 from bot.errors import LanddeskError
 from bot.git.program import stop_all
 from bot.watches.watchman import Watchman
@@ -61,7 +64,8 @@ class Worker:
         names = [surface.name for surface in surfaces]
         self._follower = Follower(setup.journal, setup.config, setup.lookouts, names)
         self._follow = _Chore(self._follower.follow, self._followed)
-        self._crew = Crew(sites_of(setup), changed=self._follow.cue)
+        self._sites = sites_of(setup)
+        self._crew = Crew(self._sites, changed=self._follow.cue)
         access = Access(setup.config, setup.lookouts)
         self._links = [
             Link(surface, setup.journal, access, setup.services, self._follow.cue, self._report)
@@ -103,11 +107,11 @@ class Worker:
             group.create_task(self._every(_PROGRESS_SECONDS, "Could not show progress", progress))
             group.create_task(self._every(_FOLLOW_SECONDS, "Could not follow events", self._follow))
             group.create_task(self._every(86400, "Could not tidy the cache", tidy))
-            for lookout in setup.lookouts:
-                announcer = Announcer(lookout, setup.journal, setup.config.people, surfaces)
-                group.create_task(self._watch(announcer, group))
+            for site in self._sites:
+                announcer = Announcer(site.lookout, setup.journal, setup.config.people, surfaces)
+                group.create_task(self._watch(site, announcer, group))
 
-    async def _watch(self, announcer: Announcer, group: asyncio.TaskGroup) -> None:
+    async def _watch(self, site: Site, announcer: Announcer, group: asyncio.TaskGroup) -> None:
         project = announcer.lookout.project
 
         def announced(_: object) -> None:
@@ -125,11 +129,21 @@ class Worker:
             with suppress(LanddeskError):  # Likewise.
                 watchman.look_at_what_is_due()
 
-        setup = self._setup
-        watchman = Watchman(setup.config, announcer.lookout, setup.journal, setup.cache)
+        def judge() -> bool:
+            with suppress(LanddeskError):  # Likewise.
+                return judge_what_is_due(site)
+            return False
+
+        def learn() -> None:
+            with suppress(LanddeskError):  # Likewise.
+                lessons.learn(site)
+
+        watchman = Watchman(site.config, site.lookout, site.tasks.journal, site.cache)
+        judging = _Chore(judge, lambda read: look.cue() if read else None)
+        learning = _Chore(learn, lambda _: None)
         watches = _Chore(keep_watch, lambda _: None)
         look = _Chore(announcer.announce, announced)
-        self._passes.append(look)
+        self._passes += look, learning
         if project.fetch_seconds:
             fetches = _Chore(fetch, lambda _: look.cue())
             failure = f"Could not fetch {project.name}"
@@ -137,6 +151,9 @@ class Worker:
             # Branches that came just after the first look would each be announced as new.
             with suppress(TimeoutError):
                 await asyncio.wait_for(fetches.done_once.wait(), _FIRST_FETCH_SECONDS)
+        group.create_task(persistently(f"Could not learn from {project.name}", learning.run))
+        failure = f"Could not judge {project.name}"
+        group.create_task(self._every(project.look_seconds, failure, judging))
         # The journal says what is due, so sleep, downtime and a changed clock need no special care.
         failure = f"Could not run the watches of {project.name}"
         group.create_task(self._every(min(project.look_seconds, _DUE_SECONDS), failure, watches))

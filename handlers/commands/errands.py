@@ -1,5 +1,6 @@
 """Commands that the worker carries out: publish and refresh."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,22 +13,27 @@ from handlers.cards.card import sentence
 from handlers.cards.errands import errand_card, failure
 from handlers.commands.caller import Caller, Seat
 from handlers.commands.declaration import PROJECT, TASK, Answer, Param, Pending, Role, command
+from handlers.commands.naming import find_work
 
 
 @command(
     "publish",
     "Push a task's branch, and open or update its pull request",
     TASK,
-    Param("why", "Why to publish it although its checks are red", "words"),
+    Param("reason", "Why to publish it although its checks are red", "words"),
     role=Role.MEMBER,
     records=True,
 )
-def publish(caller: Caller, tasks: Tasks, task: str, why: str) -> Answer:
+def publish(caller: Caller, tasks: Tasks, task: str, reason: str) -> Answer:
+    if re.match(r"[-—–]", reason):
+        raise BadInput(f"publish has no option {reason.split()[0]}. Nothing was pushed.")
+    if re.fullmatch(r"[#!]?\d+", task) and not tasks.named(task):
+        task = find_work(caller, task).row.work.name
     found, seat = caller.task(tasks, task)
     if seat is None:
         raise BadInput(f"{found.name} is in another project. Pass its --repo or --config.")
     refuse_unless_publishable(found)
-    errand = Errand(project=found.project, kind="publish", subject=found.name, words=why)
+    errand = Errand(project=found.project, kind="publish", subject=found.name, words=reason)
     about = {"task": found.name, "branch": found.branch}
     return send(caller, seat, tasks, errand, f"Publishing {found.name}", lambda o: {**about, **o})
 

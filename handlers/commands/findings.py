@@ -1,47 +1,16 @@
-"""Reading changes and listing what was found: judge and findings."""
+"""Listing what was found."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.judge.change import Unread
 from bot.judge.findings import Finding, Findings
 from bot.wording import counted, listed
-from handlers.cards.card import Card, Line, excerpt, line
+from handlers.cards.card import Card, line
 from handlers.cards.desk import problem_lines
-from handlers.cards.findings import finding_item, finding_items, unread_lines
+from handlers.cards.findings import finding_items
 from handlers.commands.caller import Caller
-from handlers.commands.declaration import ALL, PROJECT, WORK, Answer, Role, command
-from handlers.commands.naming import find_work
+from handlers.commands.declaration import ALL, PROJECT, Answer, command
 
-_RANGE = re.compile(r"\.{2,3}|…")
-_MOST_EXCERPTS = 5
 _MOST_LISTED = 200
-
-
-@command(
-    "judge",
-    "Read a piece of work now, or any range of commits",
-    replace(WORK, help="A branch, or commits as A..B"),
-    PROJECT,
-    role=Role.MEMBER,
-)
-def judge(caller: Caller, work: str) -> Answer:
-    found: Sequence[Finding]
-    unread: Sequence[Unread]
-    if len(ends := _RANGE.split(work, maxsplit=1)) == 2:
-        found, unread = caller.one_seat().lookout.read_range(ends[0], ends[1])
-    else:
-        facts = find_work(caller, work, read_now=True).row.facts
-        work, found = facts.work.name, facts.findings
-        unread = facts.reading.unread if facts.reading else [Unread("", facts.work.problem)]
-    lines: list[Line] = []
-    for finding in found[:_MOST_EXCERPTS]:
-        lines += finding_item(finding, with_work=False), excerpt(finding.excerpt)
-    lines += finding_items(found[_MOST_EXCERPTS:], _MOST_LISTED, with_work=False)
-    outcome = counted(len(found), "finding") if found or not unread else "not fully read"
-    data = {"findings": list(map(finding_data, found)), "unread": list(map(vars, unread))}
-    return Answer(Card(f"Judged {work} · {outcome}", (*lines, *unread_lines(unread))), data)
 
 
 @command(
@@ -67,7 +36,9 @@ def list_findings(caller: Caller, findings: Findings, all: bool) -> Answer:
         row.work.name
         for look in looks
         for row in look.rows
-        if row.facts.reading is None or row.facts.reading.unread
+        if row.facts.reading is None
+        or row.facts.reading.unread
+        or (row.facts.judgement and not row.facts.judgement.is_complete)
     ]
     if unread:
         lines.append(line(f"⚠ Not fully read: {listed(unread)}. Try judge {unread[0]}."))
@@ -78,7 +49,7 @@ def list_findings(caller: Caller, findings: Findings, all: bool) -> Answer:
 
 
 def finding_data(finding: Finding) -> dict[str, object]:
-    ruling = finding.ruling
+    ruling, opinion = finding.ruling, finding.opinion
     return {
         "id": finding.id,
         "question": finding.question,
@@ -89,6 +60,11 @@ def finding_data(finding: Finding) -> dict[str, object]:
         "work": finding.work,
         "state": finding.state,
         "excerpt": finding.excerpt,
+        "reason": opinion and opinion.raised.reason,
+        "severity": opinion and opinion.raised.severity,
+        "probability": opinion and opinion.raised.probability,
+        "model": opinion and opinion.model,
+        "wording": opinion and opinion.wording,
         "accepted": ruling is not None and ruling.kind == "accept",
         "history": [
             {

@@ -52,6 +52,12 @@ def find_work(caller: Caller, typed: str, read_now: bool = False, in_full: bool 
         raise BadInput(f"Say which one: {choices}.")
     if not matches:
         near = suggestion(name, (known for look in looks for known in _names(look)))
+        if re.fullmatch(r"[#!]?\d+", name):
+            raise NoSuchWork(
+                f"No open pull request on the desk has the number {name.lstrip('#!')}."
+            )
+        if re.fullmatch(r"[Ww]\d+", name):
+            raise NoSuchWork(f"There is no finding {name.upper()} here. See watches.")
         bases = " or ".join(dict.fromkeys(look.base for look in looks))
         raise NoSuchWork(
             f"There is no work called {name}.{near or f' Work is what has yet to land on {bases}.'}"

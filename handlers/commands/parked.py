@@ -40,8 +40,15 @@ def list_parked(caller: Caller, tasks: Tasks, all: bool) -> Answer:
 def approve(caller: Caller, tasks: Tasks, id: str) -> Answer:
     proposal, seat = proposal_named(caller, tasks.journal, id)
     was = proposal.state
+    if proposal.work and was != "approved":
+        works = seat.lookout.look(include=[proposal.work], reads=False, forecasts=False).works
+        if not any(work.head == proposal.head for work in works):
+            why = f"{proposal.work} has moved or closed since"
+            if was == "parked":
+                Parked(tasks.journal).withdraw(proposal.number, why)
+            raise BadInput(f"Nothing was approved: {why}. Ask again for its present commit.")
     proposal = Parked(tasks.journal).approve(
-        proposal.number, seat.lookout.task_branches(), caller.act
+        proposal.number, seat.lookout.task_branches(), caller.act, caller.asker
     )
     starts = ["its checks"] * bool(proposal.checks) + ["its agent"] * bool(proposal.tasks)
     effect = f" Queued {listed(starts)}." if starts and was != proposal.state else ""
@@ -76,25 +83,29 @@ def park_if_from_a_fork(
         project=lookout.id,
         key=f"fork {' '.join(sorted(commits))}",
         title=f"Run code from a fork: {row.work.name} at {listed([c[:9] for c in commits])}",
-        why=f"Read it first, with diff {row.work.name}: checks run with an open network."
-        " Approval covers this commit, and no later one.",
+        why="Read its diff first: checks run with an open network. Approval covers this commit,"
+        " and no later one.",
+        work=row.work.name,
+        start=row.work.fork,
+        head=row.work.head,
         url=row.work.link,
         commits=tuple(commits),
         checks=tuple(checks),
         tasks=tuple(tasks),
     )
     proposal = Parked(journal).propose(draft, caller.act)
-    said = f" holds code from a fork, so this is {proposal.state} as {proposal.id}. "
+    said = " holds code from a fork. "
     advice = f"{decision(proposal)} An admin can still approve {proposal.id}."
     if proposal.state == "parked":
-        advice = f"Nothing runs until an admin says approve {proposal.id}."
+        advice = f"This is parked until an admin says approve {proposal.id}."
     data = {"result": "unknown", "reason": row.work.name + said + advice, "parked": proposal.id}
     return Answer(Card(lines=(line(strong(row.work.name), said, advice),)), data)
 
 
 def proposal_named(caller: Caller, journal: Journal, typed: str) -> tuple[Proposal, Seat]:
     if (number := proposal_number(typed)) is None:
-        raise BadInput(f"{typed} is not a proposal's id. They look like P3; see parked.")
+        other = f" For a watch's finding, say fix {typed} or dismiss {typed}." * (typed[0] in "Ww")
+        raise BadInput(f"{typed} is not a proposal's id. They look like P3; see parked.{other}")
     for proposal in Parked(journal).numbered([number]):
         if seat := caller.seat_in(proposal.project):
             return proposal, seat
@@ -103,9 +114,11 @@ def proposal_named(caller: Caller, journal: Journal, typed: str) -> tuple[Propos
 
 def proposal_data(proposal: Proposal) -> dict[str, object]:
     fields = ("id", "state", "title", "commits", "decided_by", "reason")
-    return {field: getattr(proposal, field) for field in fields}
+    return {field: getattr(proposal, field) for field in fields} | {
+        "findings": [f"F{number}" for number in proposal.findings]
+    }
 
 
 def _decided(proposal: Proposal, effect: str) -> Answer:
-    card = sentence(strong(proposal.id), f" · {decision(proposal)}{effect}")
+    card = sentence(strong(proposal.id), f" · {proposal.title} · {decision(proposal)}{effect}")
     return Answer(card, proposal_data(proposal))

@@ -18,7 +18,9 @@ from handlers.commands.parsing import Arguments, Word, bind, option_in
 _FAMILIES = {
     "desk": "desk forecast",
     "review": "show diff",
-    "findings": "judge findings",
+    "judging": "judge",
+    "findings": "findings",
+    "evals": "evals",
     "verdicts": "verdict accept reply",
     "starting": "start",
     "fixing": "fix",
@@ -27,10 +29,11 @@ _FAMILIES = {
     "checks": "checks check",
     "errands": "publish refresh",
     "parked": "parked approve decline",
-    "watches": "watches watch schedule",
+    "watches": "watches watch dismiss schedule",
     "packages": "deps",
     "status": "status",
     "mutes": "mute unmute mutes",
+    "confirming": "confirm",
     "registry": "help",
 }
 NAMES = {name: module for module, names in _FAMILIES.items() for name in names.split()}
@@ -97,7 +100,7 @@ def run(declared: Command, arguments: Arguments, caller: Caller, services: Servi
         if project := arguments.get("project"):
             caller = caller.within(str(project))
         caller = caller.acting_as(declared.role)
-    offered = {**arguments, **vars(services), "caller": caller}
+    offered = {**arguments, **vars(services), "services": services, "caller": caller}
     code = declared.run.__code__
     return declared.run(*(offered[name] for name in code.co_varnames[: code.co_argcount]))
 

@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bot.config.settings import Config
-from bot.errors import LanddeskError
+from bot.desk.lookout import Lookout
+from bot.errors import BadInput, LanddeskError
+from bot.git import diffs
 from bot.judge.findings import Findings, number_in
-from bot.tasks.parked import proposal_number
+from bot.tasks.parked import Proposal, proposal_number
 from bot.tasks.store import Tasks
 from bot.tasks.waiting import current_waits
 from bot.wording import counted
@@ -18,7 +20,7 @@ from handlers.cards.parked import proposal_card
 from handlers.cards.review import review_card
 from handlers.cards.tasks import progress_card
 from handlers.cards.watches import found_card
-from handlers.commands.caller import Caller
+from handlers.commands.caller import Caller, Seat
 from handlers.commands.declaration import PROJECT, WORK, Answer, command
 from handlers.commands.desk import row_data
 from handlers.commands.findings import finding_data
@@ -74,29 +76,45 @@ def _sighting_or_proposal(caller: Caller, tasks: Tasks, typed: str) -> Answer | 
         found, seat = sighted
         card = found_card(found, seat.name, tasks.get(found.task).name if found.task else "")
         return Answer(card, {"findings": [found_data(found, tasks)]})
-    if typed[:1] in "Pp" and proposal_number(typed) is not None:
+    if proposal_number(typed) is not None:
         proposal, seat = proposal_named(caller, tasks.journal, typed)
-        return Answer(proposal_card(proposal, seat.name, False), proposal_data(proposal))
+        evidence = Findings(tasks.journal).numbered(proposal.findings)
+        return Answer(proposal_card(proposal, seat.name, evidence, False), proposal_data(proposal))
     return None
 
 
 @command("diff", "The patch of a piece of work, with secrets masked", WORK, PROJECT)
-def diff(caller: Caller, work: str) -> Answer:
+def diff(caller: Caller, tasks: Tasks, work: str) -> Answer:
+    if proposal_number(work) is not None:
+        with suppress(BadInput):  # It may be a branch's name.
+            return _proposed_diff(*proposal_named(caller, tasks.journal, work))
     lookout, _, row = find_work(caller, work)
     found = row.work
     if not found.files:
         raise LanddeskError(
             f"There is no patch for {found.name}: {found.problem or 'no commits yet'}."
         )
-    patch = lookout.patch(found, MOST_PATCH_BYTES + 1)
+    against = found.parent or found.target.name
+    summary = f"{size(found)} in {counted(len(found.files), 'file')}, against {against}"
+    return _patch(lookout, found.name, found.start, found.head, against, summary)
+
+
+def _proposed_diff(proposal: Proposal, seat: Seat) -> Answer:
+    """Exactly what approval would let run, wherever its branch is by now."""
+    if not proposal.head:
+        raise LanddeskError(f"{proposal.id} has no change yet. See show {proposal.id}.")
+    start, summary = proposal.start, f"{proposal.work} at {proposal.head[:9]}"
+    return _patch(seat.lookout, proposal.id, start, proposal.head, start[:12], summary)
+
+
+def _patch(lookout: Lookout, name: str, start: str, end: str, against: str, summary: str) -> Answer:
+    patch = diffs.patch(lookout.repository.git, start, end, MOST_PATCH_BYTES + 1)
     if len(patch) > MOST_PATCH_BYTES:
         raise LanddeskError(
-            f"The patch of {found.name} is over the limit of {MOST_PATCH_BYTES // 10**6} MB."
-            f" Read it with git diff {found.parent or found.target.name}...{found.head[:12]}"
+            f"The patch of {name} is over the limit of {MOST_PATCH_BYTES // 10**6} MB."
+            f" Read it with git diff {against}...{end[:12]}"
         )
     file = Attachment(
-        re.sub(r"[^\w.-]+", "-", found.name)[:80] + ".patch", patch.decode(errors="replace")
+        re.sub(r"[^\w.-]+", "-", name)[:80] + ".patch", patch.decode(errors="replace")
     )
-    against = found.parent or found.target.name
-    summary = line(f"{size(found)} in {counted(len(found.files), 'file')}, against {against}")
-    return Answer(Card(f"Diff · {found.name}", (summary,), attachment=file), {"patch": file.text})
+    return Answer(Card(f"Diff · {name}", (line(summary),), attachment=file), {"patch": file.text})

@@ -8,6 +8,7 @@ from dataclasses import replace
 from bot.config.settings import Config
 from bot.errors import BadInput
 from bot.tasks import budgets, orders
+from bot.tasks.requests import amount_in
 from bot.tasks.spend import money
 from bot.tasks.store import Tasks
 from bot.tasks.task import Task
@@ -16,8 +17,6 @@ from handlers.commands.caller import Caller
 from handlers.commands.declaration import PROJECT, TASK, Answer, Command, Param, Role, command
 from handlers.commands.starting import names_in
 from handlers.commands.task_views import task_data
-
-_AMOUNT = re.compile(r"\$?(\d{1,6}(?:[.,]\d\d?)?)\$?")
 
 
 def _order(name: str, help: str, *params: Param) -> Callable[[Callable[..., Answer]], Command]:
@@ -49,7 +48,11 @@ def finish(caller: Caller, tasks: Tasks, task: str) -> Answer:
 @_order("drop", "Give up on a task, and take it off the desk")
 def drop(caller: Caller, tasks: Tasks, task: str) -> Answer:
     dropped = _obey(caller, tasks, task, "drop", lambda t: orders.drop(t, caller.name))
-    return _answer(dropped, "is dropped" + ". What it committed is kept" * bool(dropped.turns))
+    kept = ". What it committed is kept" * bool(dropped.turns)
+    return _answer(
+        dropped,
+        f"is dropped{kept}" + ". Its pull request is left as it is" * bool(dropped.pull_url),
+    )
 
 
 @_order(
@@ -80,12 +83,12 @@ def extend(
     caller: Caller, config: Config, tasks: Tasks, task: str, dollars: str, minutes: str
 ) -> Answer:
     if task.casefold() == "today":
-        return _extend_today(caller, config, tasks, _amount(dollars))
+        return _extend_today(caller, config, tasks, amount_in(dollars))
     found, seat = caller.task(tasks, task)
     if seat is None:
         raise BadInput(f"{found.name} is in another project. Pass its --repo or --config.")
     project = seat.lookout.project
-    more_dollars, more_minutes = _amount(dollars), _amount(minutes)
+    more_dollars, more_minutes = amount_in(dollars), amount_in(minutes)
     ceilings = budgets.over(found, tasks.journal, config, project, time.time())
     blocker = budgets.in_the_way(found, ceilings)
     if not (more_dollars or more_minutes):
@@ -122,14 +125,6 @@ def _extend_today(caller: Caller, config: Config, tasks: Tasks, dollars: float) 
         budgets.extend_today(tasks.journal, ceiling, dollars, caller.act)
     used = ", ".join(ceiling.text for ceiling in ceilings().values())
     return Answer(sentence(f"Added {money(dollars)} for today: {used} used."), {"added": dollars})
-
-
-def _amount(typed: str) -> float:
-    if not typed:
-        return 0
-    if not (found := _AMOUNT.fullmatch(typed)) or not (value := float(found[1].replace(",", "."))):
-        raise BadInput(f"{typed} is not an amount such as 5 or 2.50.")
-    return value
 
 
 def _obey(

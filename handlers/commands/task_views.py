@@ -88,7 +88,7 @@ def log(caller: Caller, config: Config, tasks: Tasks, task: str, all: bool) -> A
     return Answer(Card(title, (*lines, line(dim(hint)))), data)
 
 
-@command("spend", "What agents have cost, against the limits", PROJECT, role=Role.MEMBER)
+@command("spend", "What models have cost, against the limits", PROJECT, role=Role.MEMBER)
 def show_spend(caller: Caller, config: Config, tasks: Tasks) -> Answer:
     now, projects = time.time(), caller.projects
     lines: list[Line] = []
@@ -100,13 +100,12 @@ def show_spend(caller: Caller, config: Config, tasks: Tasks) -> Answer:
         entries = [e for e in spend.since(tasks.journal, since) if e.project in projects]
         groups = defaultdict(list)
         for entry in entries:
-            groups[projects[entry.project].name, entry.model].append(entry)
+            role = "" if entry.purpose == "agent" else f" as {entry.purpose}"
+            groups[projects[entry.project].name, (entry.model or "unnamed") + role].append(entry)
         lines.append(heading(f"{title}: {_cost(entries) if entries else 'nothing reported'}"))
         for (project, model), its in groups.items():
             tokens = f" · {sum(entry.tokens for entry in its):,} tokens"
-            lines.append(
-                item(strong(project), f"  {model or 'unnamed'} · {_cost(its)}", dim(tokens))
-            )
+            lines.append(item(strong(project), f"  {model} · {_cost(its)}", dim(tokens)))
         data[key] = spend.by_billing(entries)
     ceilings = {
         ceiling.key: ceiling.text

@@ -6,28 +6,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from bot import cron, process
+from bot import process
 from bot.config.settings import Config
 from bot.errors import BadInput, suggestion
-from bot.secrets import mask
 from bot.tasks import drafting
 from bot.tasks.errands import Errand
 from bot.tasks.store import Tasks, slug
-from bot.watches import sightings
-from bot.watches.catalogue import Entry, entries
+from bot.watches import scheduled, sightings
+from bot.watches.catalogue import BUILT_IN, Entry, entries
 from bot.watches.sightings import Found, Sightings
-from bot.watches.standing import Mode, Standing, Standings
+from bot.watches.standing import Mode, Standings
 from bot.wording import listed
-from handlers.cards.card import Card, Line, dim, heading, line
+from handlers.cards.card import Card, Line, dim, heading, line, sentence, strong
 from handlers.cards.watches import entry_lines, found_items
 from handlers.commands import errands
 from handlers.commands.caller import Caller, Seat
 from handlers.commands.declaration import PROJECT, Answer, Param, Role, command
 
 _NAME = Param("name", "A watch, as watches names it", "word", required=True)
-_WHEN_AND_WORDS = re.compile(
-    r"""["“'‘`]?(@\w+|(?:[\w*,/#?-]+\s+){4}[\w*,/#?-]+)["”'’`]?\s+(\S.*)""", re.DOTALL
-)
 
 
 @command(
@@ -58,8 +54,8 @@ def list_watches(caller: Caller, tasks: Tasks, name: str) -> Answer:
 
 @command(
     "watch",
-    "Turn a watch on or off, which takes an admin, or have it look now",
-    Param("action", "What to do", "word", required=True, choices=("on", "off", "look")),
+    "Have a watch look now; admins also turn one on or off, or remove a schedule",
+    Param("action", "What to do", "word", required=True, choices=("on", "off", "look", "remove")),
     _NAME,
     Param("agents", "With on: let it start agents, not only tell", "flag"),
     PROJECT,
@@ -84,6 +80,13 @@ def watch(
 
         errand = Errand(project=seat.lookout.id, kind="look", subject=name)
         return errands.send(caller, seat, tasks, errand, f"Looking with the {name} watch", data)
+    standings = Standings(tasks.journal, seat.lookout.id)
+    if action == "remove":
+        if not entry.standing.cron:
+            raise BadInput(f"Only a schedule can be removed. Say watch off {name}.")
+        standings.remove(name, caller.act)
+        return Answer(sentence(strong(name), " is removed."), {"name": name})
+    agents = agents or (action == "on" and bool(entry.standing.cron))  # It does nothing else.
     if action == "on" and entry.lacks:
         raise BadInput(f"The {name} watch cannot work here. {entry.lacks}")
     if agents and not entry.watch.acts:
@@ -91,7 +94,7 @@ def watch(
     if agents and entry.watch.needs_an_agent:
         drafting.usable_agent(config, seat.lookout.project, entry.settings.agent)
     mode: Mode = "off" if action == "off" else "agents" if agents else "tell"
-    Standings(tasks.journal, seat.lookout.id).switch(name, mode, caller.act, time.time())
+    standings.switch(name, mode, caller.act, time.time())
     return _as_it_stands(seat, tasks, name)
 
 
@@ -109,23 +112,43 @@ def schedule(
     caller: Caller, config: Config, tasks: Tasks, words: str, agent: str, name: str
 ) -> Answer:
     seat = caller.one_seat()
-    if not (found := _WHEN_AND_WORDS.fullmatch(words)):
-        raise BadInput('Give a cron line, then the request: schedule "0 9 * * 1" tidy the docs')
-    when, request = " ".join(found[1].split()), mask(found[2])
-    request = re.sub(r"""^["“]([^"“”]*)["”]$""", r"\1", request)
-    cron.check(when, f"{when} is not")
+    when, request = scheduled.when_and_what(words)
     drafting.usable_agent(config, seat.lookout.project, agent)
     standings, chosen = Standings(tasks.journal, seat.lookout.id), slug(name or request)
     with tasks.journal.transaction():
-        old = _entries(seat, tasks).get(chosen)
-        is_same = old and (old.standing.cron, old.standing.request) == (when, request)
-        if old and not (is_same or (name and old.standing.cron)):
+        known = _entries(seat, tasks)
+        if name and chosen in BUILT_IN:
             raise BadInput(f"There is already a watch called {chosen}. Choose another --name.")
+        if not name:  # The same words get a new time; other words, a new name.
+            names = (chosen, *(f"{chosen}-{number}" for number in range(2, len(known) + 2)))
+            chosen = next(
+                n for n in names if n not in known or known[n].standing.request == request
+            )
         if standings.note(chosen, "scheduled", f"{when} {request}", caller.act):
-            kept = old.standing if old else Standing()
-            new = replace(kept, mode="agents", cron=when, request=request, agent=agent)
+            new = replace(
+                standings.of(chosen), mode="agents", cron=when, request=request, agent=agent
+            )
             standings.keep(chosen, replace(new, counts_from=time.time()))
     return _as_it_stands(seat, tasks, chosen)
+
+
+@command(
+    "dismiss",
+    "Close a watch's finding, so that no agent takes it up",
+    Param("id", "A watch's finding, such as W12", "word", required=True),
+    Param("why", "Your reason", "words"),
+    role=Role.MEMBER,
+    records=True,
+)
+def dismiss(caller: Caller, tasks: Tasks, id: str, why: str) -> Answer:
+    if not (sighted := sighting_named(caller, tasks, id)):
+        raise BadInput(f"There is no watch's finding {id} here. See watches.")
+    note = f"Dismissed by {caller.name}" + f": {why}" * bool(why)
+    with tasks.journal.transaction():
+        (found,) = sightings.numbered(tasks.journal, [sighted[0].number])
+        found = replace(found, state="dismissed", waiting=False, note=f"{note.rstrip('.')}.")
+        sightings.save(tasks.journal, found, "dismissed", caller.act)
+    return Answer(sentence(strong(found.id), " is dismissed."), found_data(found, tasks))
 
 
 def sighting_named(caller: Caller, tasks: Tasks, typed: str) -> tuple[Found, Seat] | None:
@@ -162,7 +185,7 @@ def _entries(seat: Seat, tasks: Tasks) -> dict[str, Entry]:
 def _entry(seat: Seat, tasks: Tasks, typed: str) -> Entry:
     known = _entries(seat, tasks)
     if not (entry := known.get(typed.casefold().rstrip(".,!"))):
-        hint = suggestion(typed, known) or f" There is {listed(list(known), 10)}."
+        hint = suggestion(typed, known) or f" The watches are {listed(list(known), 10)}."
         raise BadInput(f"There is no watch called {typed}.{hint}")
     return entry
 

@@ -1,7 +1,7 @@
 """Each task's one thread: its progress message, and what is said under it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.config.settings import TERMINAL, Config, Project
 from bot.journal.events import Event, numbers_in
@@ -10,6 +10,7 @@ from bot.tasks.errands import Errand, Errands
 from bot.tasks.store import CALL, NOTICE, Tasks
 from bot.tasks.task import GOING, UNFINISHED, Asker, Task
 from bot.tasks.waiting import current_waits
+from handlers.cards.card import Span, line
 from handlers.cards.checks import result_card
 from handlers.cards.errands import errand_card
 from handlers.cards.tasks import progress_card, thread_card
@@ -50,18 +51,22 @@ class TaskThreads:
             self._report(errand)
 
     def _report(self, errand: Errand) -> None:
-        """To whoever asked in chat. Otherwise only publishing is news, in the task's thread."""
+        """Publishing is news, for the task's thread. The rest is for whoever asked alone."""
         if not (project := self.projects.get(errand.project)):
             return
         outbox, card = Outbox(self.tasks.journal), errand_card(errand, project.name, self.tasks)
         task = self.tasks.named(errand.subject) if errand.kind == "publish" else None
         thread = task and self._show_progress([task]).get(task.subject)
-        if errand.asker and errand.asker.surface in self.surfaces:
-            if to := self._place(errand.project, errand.asker):
-                outbox.put(f"{to.surface}:errand:{errand.id}", to, card)
-        elif task and thread:
-            root = _key(task, thread)
+        asker = errand.asker if errand.asker and errand.asker.surface in self.surfaces else None
+        if task and thread and (asker is None or asker.surface == thread.surface):
+            root, caller = _key(task, thread), asker and self._chat_id(asker, thread.surface)
+            called = (line("cc ", Span(caller, mention=caller)),) if caller else ()
+            card = replace(card, lines=(*card.lines, *called))
             outbox.put(f"{root}:errand:{errand.id}", thread, card, under=root)
+        elif asker:
+            user = "" if asker.surface == TERMINAL else asker.id
+            to = Address(asker.surface, asker.channel, user=user)
+            outbox.put(f"{to.surface}:errand:{errand.id}", to, card, reply=True)
 
     def _show_progress(self, tasks: Iterable[Task]) -> dict[str, Address]:
         outbox = Outbox(self.tasks.journal)

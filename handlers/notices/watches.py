@@ -6,19 +6,22 @@ from dataclasses import dataclass
 
 from bot.config.settings import Project
 from bot.journal.events import Event, numbers_in
+from bot.judge.findings import Findings
 from bot.tasks.parked import Parked
 from bot.tasks.store import Tasks
 from bot.watches import sightings, standing
 from bot.watches.catalogue import BUILT_IN
+from bot.watches.seen import PARTLY
 from bot.watches.sightings import Found
 from bot.wording import counted
 from handlers.cards.card import Card, sentence, strong
 from handlers.cards.parked import proposal_card
-from handlers.cards.watches import failing_card, found_card, recovered_card
+from handlers.cards.watches import failing_card, found_card, partial_card, recovered_card
 from handlers.delivery.outbox import Outbox
 from handlers.notices.destination import Destination, for_members
 
 MOST_AT_ONCE = 5
+_TURNS = {standing.FAILING: failing_card, PARTLY: partial_card, standing.RECOVERED: recovered_card}
 
 
 @dataclass(frozen=True)
@@ -33,21 +36,20 @@ class WatchNotices:
         self._failures(happened)
         self._findings(happened)
         for proposal in Parked(self.tasks.journal).numbered(numbers_in(happened, "P")):
+            evidence = Findings(self.tasks.journal).numbered(proposal.findings)
             for to, project in self._places(proposal.project):
                 key = to.key(proposal.id)
                 if proposal.state == "parked" or self._outbox.with_keys([key]):
-                    card = proposal_card(proposal, project)
+                    card = proposal_card(proposal, project, evidence)
                     self._outbox.put(key, to.address, card, proposal=proposal.number)
 
     def _failures(self, happened: Sequence[Event]) -> None:
         for event in happened:
             watch = event.subject.removeprefix(standing.SUBJECT)
-            if watch == event.subject or event.kind not in (standing.FAILING, standing.RECOVERED):
+            if watch == event.subject or event.kind not in _TURNS:
                 continue
             for to, project in self._places(event.project):
-                card = recovered_card(watch, project)
-                if event.kind == standing.FAILING:
-                    card = failing_card(watch, project, event.text)
+                card = _TURNS[event.kind](watch, project, event.text)
                 self._outbox.put(to.key("watch", event.id), to.address, card)
 
     def _findings(self, happened: Sequence[Event]) -> None:

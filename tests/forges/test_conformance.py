@@ -134,7 +134,7 @@ def test_comments_leave_out_bots_drafts_and_resolved_threads(hosted, forge):
         hosted.comment_on_line(number, text, "fix.py", 1).resolved = text == "Done"
     hosted.say(number, "lint[bot]", "Beep")
     hosted.say(number, "guest", "Hello")
-    hosted.review(number, "approve", "")
+    hosted.review(number, "approve", "LGTM" * (hosted.kind == "github"))
     hosted.review(number, "pending", "Unsent")
     hosted.say(number, "rui", "Unsent too", verdict="pending", path="fix.py", line=1)
     assert [c.text for c in forge.comments(forge.pull(number))] == ["Open", "Still open"]

@@ -58,10 +58,12 @@ def test_publishing_opens_one_pull_request_and_only_adds(hosted, repo, landdesk,
 
 def test_a_secret_that_a_later_commit_removed_still_holds_it(hosted, landdesk):
     script = (
-        f"echo TOKEN={TOKEN} > deploy.env; git add .; git commit -qm One; git rm -q deploy.env;"
+        f"echo TOKEN={TOKEN} | iconv -t UTF-16 > deploy.env; git add .;"
+        " git commit -qm One; git rm -q deploy.env;"
         " echo 1 > a"
     )
     shop = hosted(script, auto_publish=True)
+    assert landdesk.rows()[BRANCH]["reasons"][0] == "a secret is still in its history: F1"
     held = landdesk.text("publish", "add-it", "I am sure")
     assert "F1 is a secret in deploy.env:1" in held
     assert not shop.pushed(BRANCH)
@@ -72,8 +74,10 @@ def test_a_secret_that_a_later_commit_removed_still_holds_it(hosted, landdesk):
 def test_red_checks_hold_it_until_a_member_says_why(hosted, landdesk):
     shop = hosted("echo 1 > a", checks={"test": "false"}, auto_publish=True)
     assert "test is red" in landdesk.text("publish", "add-it")
+    assert "no option --dry-run" in landdesk("publish", "add-it", "--dry-run").err
     assert not shop.pushed(BRANCH)
     landdesk.text("publish", "add-it", "red on main too")
+    assert landdesk.json("publish", "#1")["result"] == "updated"
     assert "Published red by ana: red on main too" in shop.forge.pulls()[0]["body"]
 
 
@@ -96,3 +100,9 @@ def test_a_forge_that_fails_halfway_is_named_and_asked_again(hosted, landdesk):
     assert (failed.status, "is pushed, but its pull request" in failed.err) == (1, True)
     shop.forge.down = False
     assert landdesk.json("publish", "add-it")["result"] == "opened"
+    shop.forge.hosted[1].base = "landed-long-ago"
+    landdesk.text("refresh")
+    assert "retarget it to main" in landdesk.rows()[BRANCH]["reasons"][0]
+    shop.forge.close(1)
+    landdesk.text("refresh")
+    assert landdesk.rows()[BRANCH]["reasons"][0] == "#1 was closed without merging"

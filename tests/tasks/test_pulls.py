@@ -72,6 +72,11 @@ def test_a_forks_code_runs_only_once_an_admin_approves_that_commit(shop, repo, l
     forge.git("update-ref", "refs/pull/1/head", later)
     landdesk.text("refresh")
     assert landdesk.json("check", "1", "--again")["parked"] == "P2"
+    forge.git("update-ref", "refs/pull/1/head", "refs/pull/1/head~2")
+    landdesk.text("refresh")
+    assert "+++ b/a" in landdesk.text("diff", "P2")
+    assert "has moved or closed since" in landdesk("approve", "P2").err
+    assert landdesk("approve", "#1").status == 2
 
 
 def test_no_agent_starts_in_a_checkout_that_holds_a_forks_commit(shop, repo, landdesk, office):

@@ -32,6 +32,11 @@ def test_sentry_tells_of_what_is_new_or_back_since_it_was_turned_on(
             "Back in Sentry: OldError: known",
         ]
         assert running.watchman.look("sentry").seen.result == "found nothing"
+        later = [sentry.add(f"Error{number}: x", clock.now) for number in range(3)]
+        running.watchman.look("sentry")
+        sentry.resolve(later[-1])
+        running.watchman.look("sentry")
+        assert len(running.started) == 4, "what was resolved meanwhile gets no agent"
     task = running.started[0]
     assert task.outside
     assert "First write a test that fails" in task.request
@@ -57,7 +62,12 @@ def test_a_vulnerable_package_is_one_finding_until_it_is_fixed(bot, repo, landde
         assert [file["file"] for file in landdesk.json("deps")["unread"]] == ["uv.lock"]
         repo.commit({"uv.lock": None, "api/requirements.txt": "Flask==2.0.3\n"})
         running.watchman.look("vulnerabilities")
-    assert "no longer so" in running.messages[0]
+        assert "no longer so" in running.messages[0]
+        running.news()
+        repo.commit({"old/requirements.txt": "Flask==2.0.0\n"})
+        running.watchman.look("vulnerabilities")
+        assert "flask 2.0.0 has" in running.news()[0], "one that came back is news"
+        repo.commit({"old/requirements.txt": None})
     assert landdesk.json("deps")["packages"] == [
         {"ecosystem": "PyPI", "name": "flask", "version": "2.0.3", "file": "api/requirements.txt"}
     ]
@@ -71,18 +81,24 @@ def test_bumps_need_no_agent_and_what_breaks_is_dropped(bot, repo, landdesk, off
             index.release(name, version)
         pins = f"--index-url {index.url}\na==1.0.0\nb==1.0.0\n"
         repo.commit({"requirements.txt": pins})
-        running = bot("echo x > x", checks={"test": "! grep b==1.0.1 requirements.txt"})
+        repo.commit({"red": ""})
+        running = bot(
+            "echo x > x", checks={"test": "! grep b==1.0.1 requirements.txt && test ! -e red"}
+        )
         landdesk.text("watch", "on", "dependencies")
-        bumps, majors = landdesk.json("watch", "look", "dependencies")["findings"]
+        running.watchman.look("dependencies")
+        assert "already red" in landdesk.text("fix", "W1", "--wait")
+        repo.commit({"red": None})
+        majors, bumps = landdesk.json("watch", "look", "dependencies")["findings"]
         assert majors["details"] == ["Majors: a 1.0.0 → 2.0.0"]
         said = landdesk.text("fix", bumps["id"], "--wait")
         assert "Finished: green" in said
         assert "Dropped b 1.0.0 → 1.0.1" in said
-        branch = "landdesk/bump-dependencies"
+        branch = "landdesk/bump-dependencies-2"
         assert repo.git("show", f"{branch}:requirements.txt").endswith("a==1.0.1\nb==1.0.0")
         assert not (office.folder / "prompts").exists()
         assert titles(running.watchman.look("dependencies")) == [majors["title"]]
-    landdesk.text("tell", "bump-dependencies", "now mend b")
+    landdesk.text("tell", "bump-dependencies-2", "now mend b")
     office.carry_on()
     assert repo.git("diff", "--name-only", "main", branch).split() == ["requirements.txt", "x"]
 

@@ -11,7 +11,7 @@ import pytest
 
 from bot import cron
 from bot.watches import catalogue, network, watchman
-from bot.watches.seen import Remedy, Seen, Sighting
+from bot.watches.seen import PARTLY, Remedy, Seen, Sighting
 from bot.watches.standing import Standings
 from bot.web import WebError
 
@@ -121,6 +121,25 @@ def test_a_start_that_failed_is_tried_again(bot, next_look, landdesk, office):
         running.watchman.look("sentry")
         assert [task.state for task in running.started] == [state]
         running.finish_tasks("failed")
+    assert "would not start, so it needs a person" in running.messages[-1]
+
+
+def test_no_agent_starts_beside_an_unlanded_fix_or_on_what_was_dismissed(
+    bot, next_look, landdesk, repo
+):
+    running = bot()
+    landdesk.text("watch", "on", "sentry", "--agents")
+    for key in ("k1", "k2"):
+        next_look.sees = found(key, thing="main")
+        running.watchman.look("sentry")
+        running.finish_tasks()
+        repo.branch("landdesk/mend-k1", {key: "1"})
+    assert "waits until mend-k1, which is finished, has landed" in running.messages[1]
+    landdesk.text("dismiss", "W2", "a flake")
+    landdesk.text("drop", "mend-k1")
+    assert not running.watchman.look("sentry").found
+    assert len(running.started) == 1
+    assert "Dismissed by ana: a flake." in running.messages[1]
 
 
 def test_a_failure_is_said_twice_and_moves_no_cursor(bot, next_look, landdesk, monkeypatch):
@@ -133,7 +152,7 @@ def test_a_failure_is_said_twice_and_moves_no_cursor(bot, next_look, landdesk, m
         WebError("unreachable", "The host is down."),
         KeyError("a bug"),
         hung.wait,
-        found("b", cause="cannot tell", reason="Only half.", cursor=2),
+        found("b", cause=PARTLY, reason="Only half.", cursor=2),
         Seen(cursor=3),
         Seen(),
     ):
@@ -142,10 +161,12 @@ def test_a_failure_is_said_twice_and_moves_no_cursor(bot, next_look, landdesk, m
     assert next_look.cursors == [None, 1, 1, 1, 1, 1, 3]
     results = [row["result"] for row in running.journal.run("SELECT result FROM looks")]
     assert results[1:5] == [*["could not look"] * 3, "found something"]
-    began, ended = (text for text in running.messages if "b is wrong" not in text)
+    began, ended, whole = (text for text in running.messages if "b is wrong" not in text)
     assert "The host is down." in began
-    assert "can look at shop again" in ended
-    expected = "7 looks · 4 could not look (2 unreachable, 2 cannot tell) · 1 finding · 0 agents"
+    assert ended.endswith("can look at shop again\nOnly half.")
+    assert whole.endswith("can look at shop again")
+    causes = "2 unreachable, 1 cannot tell, 1 partly unread"
+    expected = f"7 looks · 4 could not look ({causes}) · 1 finding · 0 agents"
     assert expected in landdesk.text("watches", "sentry")
 
 
@@ -153,7 +174,7 @@ def test_a_lasting_gap_hides_no_outage_and_is_not_retried_early(bot, next_look, 
     running = bot(timezone="UTC")
     landdesk.text("watch", "on", "sentry")
     clock.now += HOUR - clock.now % HOUR
-    for cause, early in (("cannot tell", 0), ("unreachable", 1)):
+    for cause, early in ((PARTLY, 0), ("unreachable", 1)):
         next_look.sees = Seen(cause=cause, reason="So.")
         running.watchman.look("sentry")
         assert len(running.news()) == 1
@@ -213,6 +234,11 @@ def test_a_scheduled_request_starts_once_each_time(bot, landdesk, clock):
     landdesk.text("watch", "off", "tidy-docs")
     clock.now += 72 * HOUR
     assert running.watchman.look_at_what_is_due() == 0
+    assert "starts agents" in landdesk.text("watch", "on", "tidy-docs")
+    assert "Every minute" in landdesk.text("schedule", "“* 9 * * 1–5”,", "tidy the docs")
+    landdesk.text("watch", "remove", "tidy-docs")
+    assert "tidy" not in landdesk.text("watches")
+    assert "five fields" in landdesk("schedule", "0 0 9 * * 1", "never").err
     assert "Bad hour" in landdesk("schedule", "0 25 * * *", "never").err
     assert "already a watch called ci" in landdesk("schedule", "@daily", "x", "--name", "ci").err
 

@@ -1,0 +1,91 @@
+"""Turns a mistake that people have confirmed twice into a proposal for a check."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+
+from bot.crew.site import Site
+from bot.desk.forks import unapproved
+from bot.git.program import Git
+from bot.journal import events
+from bot.journal.events import LANDDESK, Act
+from bot.judge.findings import Finding, Findings
+from bot.tasks import prompts
+from bot.tasks.parked import Parked, Proposal
+from bot.tasks.store import slug
+from bot.tasks.task import Asker, Task
+
+EXEMPT = "not-as-asked"
+"""No machine can know what the next request will be."""
+_PINS = "refs/landdesk/evidence/"
+
+
+def learn(site: Site) -> None:
+    journal, id = site.tasks.journal, site.lookout.id
+    mark = f"lessons follow event {id}"
+    if not (happened := events.after(journal, journal.mark(mark, 0))):
+        return
+    findings = Findings(journal)
+    ours = (event for event in happened if event.project == id)
+    touched = [f for f in findings.numbered(events.numbers_in(ours, "F")) if f.persons_ruling]
+    _pin(site, touched)
+    real = defaultdict(list)
+    for finding in findings.ruled(id) if touched else ():
+        if finding.is_real_to_people and finding.question != EXEMPT:
+            real[finding.question].append(finding)
+    for question in {finding.question for finding in touched}:
+        newest = sorted(real[question], key=lambda finding: -finding.number)
+        if pair := next((p for p in combinations(newest, 2) if _are_two_changes(*p)), None):
+            _propose(site, pair[::-1])
+    journal.set_mark(mark, happened[-1].id)
+
+
+def _are_two_changes(later: Finding, earlier: Finding) -> bool:
+    if later.work != earlier.work:
+        return later.head != earlier.head
+    # A branch's name may be used again once its work has landed.
+    closings = [event.at for event in earlier.history if event.kind == "closed"]
+    return earlier.state == "closed" and closings[-1] < later.history[0].at
+
+
+def _pin(site: Site, findings: Sequence[Finding]) -> None:
+    """Replays and proofs need these commits after their branch is gone. A secret's may go."""
+    git = Git(site.lookout.repository.folder)
+    kept = [finding for finding in findings if finding.question != "committed-secret"]
+    for commit in filter(None, {c for finding in kept for c in (finding.start, finding.head)}):
+        git.run("update-ref", "--no-deref", _PINS + commit, commit)  # It may be gone already.
+
+
+def _propose(site: Site, pair: Sequence[Finding]) -> None:
+    parked, id, asked = Parked(site.tasks.journal), site.lookout.id, pair[0].asked
+    key = f"check for {asked.name}"
+    if parked.keyed(id, key):
+        return
+    look = site.lookout.glance()
+    foreign = [c for finding in pair for c in unapproved(site.lookout, look, finding.head)]
+    task = Task(
+        name=slug(f"catch {asked.title}"),
+        project=id,
+        request=f"Add a check that catches {asked.title} in this project.",
+        asker=Asker("", LANDDESK.name, ""),
+        asked_at=time.time(),
+        agent="",
+        conversation=(prompts.about_a_new_check(pair),),
+        proves=tuple((f.id, f.path, f.start, f.head) for f in pair),
+        outside=bool(foreign),
+    )
+    why = (
+        "People have ruled this real in two changes. An agent would add a lint rule, a hook or a"
+        " test, and Landdesk would prove that it fails on both and passes on the base."
+    )
+    proposal = Proposal(
+        project=id,
+        key=key,
+        title=f"Add a check for {asked.title}",
+        why=why + " That runs code from a fork." * bool(foreign),
+        commits=tuple(foreign),
+        tasks=(task,),
+        findings=tuple(finding.number for finding in pair),
+    )
+    parked.propose(proposal, Act(LANDDESK))

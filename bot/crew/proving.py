@@ -1,0 +1,85 @@
+"""Proves a task's new check: it passes on the base, and fails on each offending change."""
+
+from asyncio import to_thread
+from dataclasses import replace
+from pathlib import Path
+from posixpath import basename
+from tempfile import TemporaryDirectory
+
+from bot.checks.check import Check, Plan
+from bot.checks.plan import plan_for
+from bot.checks.standing import Outcome
+from bot.crew.site import Site
+from bot.desk.forks import refuse_unapproved
+from bot.git import diffs
+from bot.git.program import Git
+from bot.runner.committing import IDENTITY
+from bot.tasks.replies import CHECK, check_in
+from bot.tasks.task import Task, Trial
+from bot.wording import clipped
+from bot.work.piece import Work
+
+_NAME = "new check"
+
+
+async def prove(site: Site, task: Task, work: Work) -> Trial:
+    command = check_in(task.said) or (task.trial.command if task.trial else "")
+
+    def lacking(what: str, output: str = "", mendable: bool = True) -> Trial:
+        return Trial(work.head, command, what, output[-3000:], mendable)
+
+    if not command:
+        return lacking(f"the agent named no command on a {CHECK} line")
+    plan = await to_thread(_plan, site, work, command)
+
+    async def run(commit: str) -> Outcome:
+        return (await site.run(plan, commit, ())).outcomes[0]
+
+    if (clean := await run(work.head)).result != "green":
+        how = "fails" if clean.result == "red" else f"could not run ({_gist(clean)})"
+        return lacking(f"it {how} on the base", clean.output)
+    for id, path, start, head in task.proves:
+        if not await to_thread(site.lookout.repository.commit, head):
+            return lacking(f"the commit of {id} no longer exists", mendable=False)
+        await to_thread(refuse_unapproved, site.lookout, head)
+        outcome = await run(await to_thread(_laid_over, site, work, path, start, head))
+        if outcome.result == "green":
+            return lacking(f"it passes on the change of {id}", outcome.output)
+        if outcome.result == "unknown":
+            return lacking(f"it could not run on the change of {id} ({_gist(outcome)})")
+        # Old files over today's can fail for any number of other reasons.
+        if basename(path) not in outcome.output:
+            return lacking(f"it fails on the change of {id} without naming {path}", outcome.output)
+    return Trial(work.head, command)
+
+
+def _gist(outcome: Outcome) -> str:
+    return clipped(outcome.reason.split("\n")[0].rstrip("."), 120)
+
+
+def _plan(site: Site, work: Work, command: str) -> Plan:
+    """With whatever the project's own checks install."""
+    usual = plan_for(site.project, site.lookout.repository, site.cache, work.head)
+    here = [check for check in usual.checks if check.runs_here]
+    like = max(here, key=lambda check: len(check.installs), default=Check(_NAME, command))
+    check = replace(like, name=_NAME, command=command, folder="", filters=(), required=True)
+    return Plan((check,), setup=usual.setup)
+
+
+def _laid_over(site: Site, work: Work, path: str, start: str, head: str) -> str:
+    """The work with the offending change's files in place. The check's own files stay."""
+    repository = site.lookout.repository
+    start = repository.commit(start or "-") or repository.commit(f"{head}^") or head
+    (entries,) = diffs.changed_files(repository.git, [(start, head)])
+    ours = {file.path for file in work.files}
+    paths = {path, *({p for e in entries for p in (e.path, e.old_path)} - ours)}
+    listing = repository.git.text("ls-tree", "-r", "-z", head).split("\0")[:-1]
+    theirs = {line.partition("\t")[2]: line for line in listing}
+    orders = "".join(theirs.get(p, f"0 {'0' * len(head)}\t{p}") + "\0" for p in sorted(paths))
+    with TemporaryDirectory(prefix="landdesk-") as folder:
+        git = Git(repository.folder, {"GIT_INDEX_FILE": str(Path(folder, "index")), **IDENTITY})
+        plain = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+        git.raw(*plain, "read-tree", work.head)
+        git.raw(*plain, "update-index", "--replace", "-z", "--index-info", stdin=orders.encode())
+        tree = git.text(*plain, "write-tree").strip()
+        return git.text("commit-tree", "--no-gpg-sign", tree, "-p", work.head, "-m", _NAME).strip()

@@ -1,0 +1,1 @@
+"""How well things have gone, worked out from the journal."""
