@@ -50,6 +50,8 @@ class Caller:
     """They can open the journal themselves, so every finding is within reach."""
     channel: str = ""
     lacks_role_in: tuple[Seat, ...] = ()
+    wider: tuple[Seat, ...] = ()
+    """The seats before --project narrowed them."""
 
     @property
     def name(self) -> str:
@@ -76,7 +78,7 @@ class Caller:
         if not chosen:
             near = suggestion(project, (seat.name for seat in self.seats))
             raise BadInput(f"There is no project {project} here.{near}")
-        return replace(self, seats=chosen)
+        return replace(self, seats=chosen, wider=self.wider or self.seats)
 
     def one_seat(self) -> Seat:
         if len(self.seats) > 1:

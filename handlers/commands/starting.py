@@ -54,7 +54,8 @@ def start(
     if not words:
         raise BadInput("Say what you want done, as in: start fix the rounding in invoices")
     seats = [caller.within(name).one_seat() for name in names_in(projects)] or [caller.one_seat()]
-    awaited = tuple(caller.task(tasks, name)[0].id for name in names_in(after))
+    anywhere = replace(caller, seats=caller.wider or caller.seats).acting_as(Role.MEMBER)
+    awaited = tuple(anywhere.task(tasks, name)[0].id for name in names_in(after))
     name = slug(words)
     if effort or len(seats) > 1:
         effort = slug(effort) if effort else tasks.unused_effort(name)

@@ -1,4 +1,5 @@
 import signal
+from zlib import crc32
 
 import pytest
 
@@ -6,13 +7,24 @@ from tests.conformance.team import Team
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.slack import FakeSlack
 from tests.fakes.terminal import FakeTerminal
+from tests.runner.needs import IN_FULL
 
 _FAKES = {"slack": FakeSlack, "discord": FakeDiscord, "terminal": FakeTerminal}
 
 
 def on(*surfaces):
-    """Runs a test on only these. "slack+discord" is one bot on both."""
-    return pytest.mark.parametrize("surface", surfaces)
+    """Runs a test on only these. "slack+discord" is one bot on both.
+
+    Starting bots is slow, so outside CI each test takes one of them, which its name picks.
+    """
+
+    def marked(test):
+        turn = crc32(test.__name__.encode()) % len(surfaces)
+        later = pytest.mark.skipif(not IN_FULL, reason="LANDDESK_TEST_ALL=1 runs every surface")
+        cases = (pytest.param(s, marks=[later] * (n != turn)) for n, s in enumerate(surfaces))
+        return pytest.mark.parametrize("surface", list(cases))(test)
+
+    return marked
 
 
 on_all = on("slack", "discord", "terminal")

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+IN_FULL = os.environ.get("LANDDESK_TEST_ALL") == "1"
+
 
 def needs(program):
     """The program's path. Call it in a test or a fixture."""
@@ -12,6 +14,6 @@ def needs(program):
 
 
 def lacking(reason):
-    if os.environ.get("LANDDESK_TEST_ALL") == "1":
+    if IN_FULL:
         pytest.fail(f"{reason}, and LANDDESK_TEST_ALL=1 allows no skips")
     pytest.skip(reason)

@@ -1,6 +1,5 @@
 """The real watches and clients, through outages, re-runs, sleep and restarts, on a fast clock."""
 
-import os
 import random
 from collections import Counter
 
@@ -8,8 +7,8 @@ import pytest
 
 from bot.watches import acting
 from tests.fakes.sentry import FakeSentry
+from tests.runner.needs import IN_FULL
 
-IN_FULL = os.environ.get("LANDDESK_TEST_ALL") == "1"
 HOURS, FEWEST_LOOKS = (96, 1500) if IN_FULL else (2, 20)
 STEP = 150
 
