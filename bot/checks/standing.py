@@ -39,6 +39,12 @@ class Standing:
     reason: str = ""
     """Why it is unknown."""
 
+    @property
+    def here(self) -> str:
+        """The result of those that run here, whatever is left to CI."""
+        results = {outcome.result for outcome in self.outcomes if outcome.required}
+        return next((one for one in ("red", "unknown", "green") if one in results), "none")
+
 
 def standing(
     journal: Journal,

@@ -184,8 +184,9 @@ def _check_values(prefix: str, settings: Inherited) -> None:
 
         near = suggestion(settings.timezone, available_timezones())
         raise BadInput(f"{prefix}timezone is not a zone such as Europe/Berlin.{near}") from None
-    if settings.digest != "off":
-        cron.check(settings.digest, f'{prefix}digest should be "off" or')
+    for key in ("digest", "weekly"):
+        if getattr(settings, key) != "off":
+            cron.check(getattr(settings, key), f'{prefix}{key} should be "off" or')
 
 
 def _check_watches(prefix: str, project: Project, agents: Collection[str]) -> None:

@@ -38,6 +38,7 @@ class Inherited(_Table):
     admins: tuple[str, ...] = ()
     timezone: str = ""
     digest: str = "0 9 * * 1-5"
+    weekly: str = "0 9 * * 1"
     notices: Notices = Notices()
     settle_seconds: float = 120
     look_seconds: float = 10

@@ -5,7 +5,7 @@ import logging
 import shlex
 import time
 from asyncio import to_thread
-from collections.abc import Callable, Collection, Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,20 +13,17 @@ from typing import Any
 from bot.agents.turn import Ending
 from bot.crew import outcomes
 from bot.crew.bumping import make_bumps
-from bot.crew.judging import judge_work
-from bot.crew.proving import prove
+from bot.crew.examination import Examination
 from bot.crew.review import Problems, problems_in
 from bot.crew.shift import Shift
 from bot.crew.site import Site
 from bot.desk.forks import refuse_unapproved
-from bot.desk.tiers import Row
 from bot.errors import LanddeskError
 from bot.git.program import stopping
 from bot.journal.events import Act, Actor
 from bot.judge.findings import Findings
 from bot.runner.importing import BranchInUse
 from bot.tasks import budgets, orders, prompts
-from bot.tasks.check_runs import CheckRuns, wanted_for
 from bot.tasks.replies import AGENT, accounts_in, question_in
 from bot.tasks.task import RUNNING, Task
 from bot.wording import clipped
@@ -72,9 +69,8 @@ class Job:
         await self._workspace.prepare(task.head or task.start)
         for commit in others:
             ref = await self._workspace.give(commit)
-            if (
-                await self._site.runner.shell(_merge(ref, commit), self._workspace.room, 300)
-            ).status:
+            merged = await self._site.runner.shell(_merge(ref, commit), self._workspace.room, 300)
+            if merged.status != 0:
                 note = prompts.about_unmerged(ref)
                 await to_thread(self._tasks.update, self._id, partial(orders.told, message=note))
 
@@ -128,32 +124,8 @@ class Job:
             findings.answer(finding, accounts[finding.number], Act(actor, cause))
 
     async def _review(self) -> None:
-        task = await self._set(doing="Reading the change")
-        await to_thread(
-            self._tasks.update,
-            self._id,
-            partial(_without_merged, await to_thread(self._site.merged_into, task)),
-        )
-        row = await to_thread(self._row, task)
-        if row and len(row.work.commits) > 1:
-            await to_thread(self._site.read_history, row.work)
-            row = await to_thread(self._row, task)
-        if row and row.facts.proof and row.facts.proof.standing.result == "unknown":
-            runs = CheckRuns(self._tasks.journal)
-            run = await to_thread(runs.add, task.project, wanted_for(row.work))
-            await self._set(doing="Waiting for its checks")
-            self._wake_crew()
-            while await to_thread(runs.is_waiting, run):  # noqa: ASYNC110 - it is a row
-                await asyncio.sleep(_POLL_SECONDS)
-            row = await to_thread(self._row, task)
-        if row and self._site.project.judged and task.turns:
-            await self._set(doing="Waiting for the judge")
-            await to_thread(judge_work, self._site, row.work, task)
-            row = await to_thread(self._row, task)
-        if row and task.proves:
-            await self._set(doing="Proving its check")
-            await self._set(trial=await prove(self._site, task, row.work))
-            row = await to_thread(self._row, task)
+        row = await Examination(self._site, self._id, self._wake_crew).run()
+        task = await self._task()
         problems = problems_in(row) if row else Problems()
         if problems.summary and task.turns and task.rounds < MOST_ROUNDS:
             assert row
@@ -169,10 +141,6 @@ class Job:
             await self._conclude(
                 lambda t: outcomes.ended(self._tasks, t, row, problems, is_done, publishes)
             )
-
-    def _row(self, task: Task) -> Row | None:
-        look = self._site.lookout.look(include=[task.branch], read_now=[task.branch], reads=False)
-        return next((r for r in look.rows if r.work.name == task.branch and r.work.files), None)
 
     async def _unless_called_off(self, step: Coroutine[Any, Any, None]) -> bool:
         """Set-up and checks can take long, and a stop must not wait for them."""
@@ -207,7 +175,3 @@ def _merge(ref: str, commit: str) -> str:
     command = shlex.join(["git", "merge", "-q", "-m", f"Merge commit {commit[:9]}", ref])
     attempt = f"{command} || {{ git merge --abort; false; }}"
     return f"git rev-parse -q --verify MERGE_HEAD || {attempt}"
-
-
-def _without_merged(merged: Collection[str], task: Task) -> Task:
-    return replace(task, bring=tuple(commit for commit in task.bring if commit not in merged))

@@ -100,7 +100,11 @@ def ended(
     else:
         worth_saying = (r.text for r in row.reasons if r.tier < Tier.AUTHOR or r.collisions)
         headline = f"Finished: {'; '.join(worth_saying)}. Review it with show {task.name}."
-        if publishes and task.workspace == "worktree" and not (task.watch or row.facts.closed_pull):
+        if (
+            publishes
+            and task.workspace == "worktree"
+            and not (task.watch or row.facts.closed_pull or task.part not in ("", "winner"))
+        ):
             errand = Errand(project=task.project, kind="publish", subject=task.name)
             Errands(tasks.journal).request(errand, automatic_cause(task))
         elif task.published and task.published != row.work.head:

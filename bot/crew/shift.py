@@ -123,7 +123,9 @@ class Shift:
             if ceiling.near and not ceiling.reached:
                 once = f"near {ceiling.key} {ceiling.limit}"
                 text = f"{ceiling.text} used. It stops at the limit, unless an admin extends it."
-                self._tasks.announce(task, text, CALL, once, by_any_task=ceiling.daily)
+                self._tasks.announce(
+                    task, text, CALL, once, by_any_task=ceiling.daily or ceiling.shared
+                )
         # A harness that keeps its conversation hears a message now; another, after this turn.
         has_news = len(task.conversation) > len(self._task.conversation)
         can_resume = bool(task.memory) and harnesses.resumes(self._agent)

@@ -59,8 +59,9 @@ class Site:
             return task
         wanted = self.project.watches.dependencies.agent if task.watch else ""
         agent = drafting.usable_agent(self.config, self.project, wanted)
-        metering = harnesses.metering(self.config.agents[agent])
-        return self.tasks.set(task.id, agent=agent, metering=metering)
+        chosen = self.config.agents[agent]
+        metering = harnesses.metering(chosen)
+        return self.tasks.set(task.id, agent=agent, harness=chosen.harness, metering=metering)
 
     async def check(
         self, base: str, commit: str, paths: Sequence[str], again: bool = False

@@ -137,6 +137,7 @@ class Lookout:
             branches = [replace(w, recent=True) if w.name in include else w for w in survey.works]
             names = {*flagged, *include, *(work.name for work in branches)} - tasks.keys()
             tasks |= {task.branch: task for task in self._tasks.on_branches(opened.id, names)}
+            tasks = {name: task for name, task in tasks.items() if task.part != "replay"}
             dropped = {name for name, task in tasks.items() if task.state == "dropped"}
             branches = [work for work in branches if work.pull or work.name not in dropped]
             works = task_work.with_tasks(opened.repository.git, survey, branches, tasks.values())

@@ -162,4 +162,15 @@ MIGRATIONS = (
         cause TEXT UNIQUE
     );
     """,
+    """
+    CREATE TABLE contests (
+        id INTEGER PRIMARY KEY, project INTEGER NOT NULL, kind TEXT NOT NULL, facts TEXT NOT NULL,
+        cause TEXT UNIQUE
+    );
+    CREATE INDEX contests_by_project ON contests (project, kind);
+    CREATE INDEX tasks_by_contest ON tasks (json_extract(facts, '$.contest'));
+
+    ALTER TABLE outbox ADD COLUMN race INTEGER;
+    CREATE INDEX outbox_by_race ON outbox (surface, message) WHERE race IS NOT NULL;
+    """,
 )

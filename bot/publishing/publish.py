@@ -34,6 +34,11 @@ class Published:
 
 
 def refuse_unless_publishable(task: Task) -> None:
+    if task.part == "replay":
+        raise BadInput(f"{task.name} is a replay, and those are never published.")
+    if task.part in ("entrant", "loser"):
+        why = f"Say pick {task.name} first." if task.part == "entrant" else "Another was picked."
+        raise BadInput(f"{task.name} is in a race. {why}")
     if task.workspace == "checkout":
         raise BadInput(f"{task.name} worked in the shared checkout, so it has no branch to push.")
     if task.state == "dropped":
@@ -76,7 +81,7 @@ def publish(lookout: Lookout, tasks: Tasks, task: Task, who: str, why: str) -> P
 
     if task.branch not in remote.branches or remote.branches[task.branch].head != head:
         _push(lookout, remote, task.branch, head)
-    tasks.set(task.id, published=head, excuse=excuse)
+    tasks.set(task.id, published=head, first_published=task.first_published or head, excuse=excuse)
     notes = [f"It also pushed {_named(others)}."] if others else []
     notes += _worth_knowing(row, task)
     base = row.work.parent if row.work.parent in remote.branches else row.work.target.name

@@ -1,5 +1,6 @@
 """The ceilings on a task, and how close it is to each."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -9,6 +10,8 @@ from bot.journal import events
 from bot.journal.database import Journal
 from bot.journal.events import Act
 from bot.tasks import spend
+from bot.tasks.contests import Contests
+from bot.tasks.store import Tasks
 from bot.tasks.task import Task
 
 WARN_AT = 0.8
@@ -22,6 +25,7 @@ class Ceiling:
     limit: float
     unit: Literal["dollars", "minutes"] = "dollars"
     daily: bool = False
+    shared: bool = False
 
     @property
     def reached(self) -> bool:
@@ -65,8 +69,23 @@ def over(
     return [
         Ceiling("dollars", "its", used, project.task_dollars + task.extra_dollars),
         Ceiling("minutes", "its", task.seconds / 60, minutes, "minutes"),
+        *([shared(journal, task.contest)] if task.contest and task.part != "winner" else []),
         *daily(journal, config, now, project, task.project),
     ]
+
+
+def shared(journal: Journal, number: int) -> Ceiling:
+    """The one over all of a race's or a replay's tasks."""
+    (contest,) = Contests(journal).numbered([number])
+    dollars: defaultdict[str, float] = defaultdict(float)
+    for task in Tasks(journal).in_contest(number):
+        for billing, amount in task.dollars.items():
+            dollars[billing] += amount
+    key = f"ceiling {contest.id}"
+    limit = contest.dollars + sum(float(event.text) for event in events.about(journal, [key]))
+    return Ceiling(
+        key, f"the {contest.kind}'s", spend.counted_against_a_limit(dollars), limit, shared=True
+    )
 
 
 def tightest(ceilings: Sequence[Ceiling]) -> Ceiling:

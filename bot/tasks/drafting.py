@@ -44,6 +44,7 @@ def draft(
         asker=asker,
         asked_at=time.time(),
         agent=agent,
+        harness=config.agents[agent].harness if agent else "",
         metering=harnesses.metering(config.agents[agent]) if agent else "live",
         workspace=project.workspace,
     )

@@ -84,6 +84,9 @@ class Tasks:
     def in_effort(self, effort: str) -> list[Task]:
         return self._where("effort = ?", effort)
 
+    def in_contest(self, contest: int) -> list[Task]:
+        return self._where("json_extract(facts, '$.contest') = ?", contest)
+
     def unused_effort(self, wanted: str) -> str:
         return next(name for name in _variants(wanted) if not self.in_effort(name))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from bot.wording import clipped
 
@@ -68,6 +68,14 @@ class Task:
     asker: Asker
     asked_at: float
     agent: str
+    harness: str = ""
+    template: str = ""
+    contest: int = 0
+    """The race or replay that it is part of."""
+    part: Literal["", "entrant", "winner", "loser", "replay"] = ""
+    """An entrant becomes a winner or a loser when somebody picks."""
+    case: Mapping[str, Any] = field(default_factory=dict)
+    """What a replay repeats, and how it scored, as JSON."""
     metering: str = "live"
     persona: str = ""
     workspace: Literal["worktree", "checkout"] = "worktree"
@@ -121,6 +129,9 @@ class Task:
     too_little: float = 0
     """Dollars that were left when its harness said that they were not enough."""
 
+    first_checks: str = ""
+    """The result when its agent first finished with a change."""
+    first_published: str = ""
     published: str = ""
     """The commit that was last pushed."""
     excuse: str = ""

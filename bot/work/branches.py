@@ -25,6 +25,7 @@ _LONG_LIVED = re.compile(
 )
 _NEVER_WORK = re.compile(
     r"(gh-|gl-)?pages|(gh-readonly-queue|mergify/merge-queue|merge-queue|trunk-merge|gtmq)[/_].*"
+    r"|landdesk/replay\..*"
 )
 
 

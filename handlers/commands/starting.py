@@ -62,6 +62,7 @@ def start(
     drafts = [
         replace(
             drafted(caller, config, tasks, seat, words, agent, persona),
+            template=template,
             after=awaited,
             not_before=requests.time_in(at, datetime.now(seat.lookout.project.zone)) if at else 0,
             done_rule=done or "said",

@@ -95,9 +95,9 @@ def extend(
         more_dollars, more_minutes = project.task_dollars, project.task_minutes
 
     def raised(old: Task) -> Task:
-        # Raising its own limit would not help while the day's is the one in the way.
+        # Raising its own limit would not help while a wider one is in the way.
         for ceiling in ceilings:
-            if ceiling.daily and (ceiling.reached or ceiling is blocker):
+            if (ceiling.daily or ceiling.shared) and (ceiling.reached or ceiling is blocker):
                 budgets.extend_today(tasks.journal, ceiling, more_dollars, caller.act)
         return replace(
             old,

@@ -5,9 +5,8 @@ import signal
 from tests.conformance.conftest import on_all
 from tests.repos import SAFE_QUERY, numbered
 
-pytestmark = on_all
 
-
+@on_all
 async def test_a_warning_and_a_finding_arrive_once_and_are_edited(team, repo):
     await team.start()
     team.make_conflict()
@@ -30,6 +29,7 @@ async def test_a_warning_and_a_finding_arrive_once_and_are_edited(team, repo):
     assert team.said("F1 · SQL injection") == [finding]
 
 
+@on_all
 async def test_verdicts_by_each_route_stick_across_a_restart(team, chat, landdesk):
     finding = await team.with_finding()
     await chat.command(chat.ana, "VERDICT f1 Real “it’s user input”")
@@ -52,6 +52,7 @@ async def test_verdicts_by_each_route_stick_across_a_restart(team, chat, landdes
     assert [event["kind"] for event in history][1:] == ["real", "not-real", "real", "accept"]
 
 
+@on_all
 async def test_other_replies_are_answers_and_a_shell_verdict_is_shown(team, chat, landdesk):
     finding = await team.with_finding()
     await chat.reply(chat.ana, finding, "Not really sure")
@@ -62,6 +63,7 @@ async def test_other_replies_are_answers_and_a_shell_verdict_is_shown(team, chat
     await team.shows(finding, "Real · ana (scripted)")
 
 
+@on_all
 async def test_the_digest_arrives_and_leads_with_what_changed(team, repo):
     team.configure(digest="* * * * * *", look_seconds=60)
     team.make_injection()
@@ -73,6 +75,7 @@ async def test_the_digest_arrives_and_leads_with_what_changed(team, repo):
     assert later.text.index("Since the last digest") < later.text.index("Ready")
 
 
+@on_all
 async def test_commands_answer_as_people_type_them(team, chat):
     team.make_conflict()
     await team.start()
@@ -89,6 +92,7 @@ async def test_commands_answer_as_people_type_them(team, chat):
     assert any("+csv" in text for seen in chat.seen for text in (seen.text, *seen.files.values()))
 
 
+@on_all
 async def test_a_second_copy_refuses_and_the_first_stops_cleanly(team):
     await team.start()
     second = await team.spawn()
