@@ -7,6 +7,10 @@ from contextlib import contextmanager
 from bot.agents.turn import Spent
 from bot.errors import LanddeskError
 
+_promised: list[tuple["Allowance", float]] = []
+"""By every reading and answer in this process, since they share the day's budget."""
+_settled = threading.Condition()
+
 
 class OutOfMoney(LanddeskError):
     def __init__(self, message: str, own_ceiling: bool) -> None:
@@ -29,35 +33,35 @@ class Allowance:
         self.used = 0.0
         """A model with no known price counts as the dearest."""
         self.unpriced = False
-        self._promised: list[float] = []
-        self._settled = threading.Condition()
 
     @contextmanager
     def reserving(self, dollars: float) -> Iterator[None]:
-        with self._settled:
+        with _settled:
             # What is under way usually costs far less than was set aside for it.
-            while refusal := self._refusal(dollars + sum(self._promised)):
-                if not self._promised:
+            while refusal := self._refusal(dollars):
+                if not any(owner is self or not refusal.own_ceiling for owner, _ in _promised):
                     raise refusal
-                self._settled.wait()
-            self._promised.append(dollars)
+                _settled.wait()
+            _promised.append((self, dollars))
         try:
             yield
         finally:
-            with self._settled:
-                self._promised.remove(dollars)
-                self._settled.notify_all()
+            with _settled:
+                _promised.remove((self, dollars))
+                _settled.notify_all()
 
     def pay(self, spent: Spent, counted_as: float) -> None:
-        with self._settled:
+        with _settled:
             self.used += counted_as
             self.unpriced |= spent.dollars is None
-            self._record(spent)
+        self._record(spent)
 
     def _refusal(self, dollars: float) -> OutOfMoney | None:
-        if self.used + dollars > self.ceiling:
+        own = sum(amount for owner, amount in _promised if owner is self)
+        if self.used + own + dollars > self.ceiling:
             return OutOfMoney(f"it would pass the ceiling of ${self.ceiling:,.2f}", True)
         left, name = self._budget()
-        return (
-            OutOfMoney(f"too little is left, with {name} used", False) if dollars > left else None
-        )
+        if dollars + sum(amount for _, amount in _promised) <= left:
+            return None
+        text = f"a request may cost ${dollars:,.2f}, and {name} is used; an admin can extend that"
+        return OutOfMoney(text, False)

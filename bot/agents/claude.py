@@ -25,7 +25,6 @@ _BYTES_PER_TOKEN = 2
 """Code averages over three, so this errs towards reserving too much."""
 _TOO_LARGE = re.compile(r"too (long|large)|context (window|limit|length)", re.IGNORECASE)
 _STOPS = {
-    "refusal": "the model refused",
     "schema_enforcement_failed": "the model's answer was malformed",
 }
 
@@ -39,6 +38,10 @@ class TooLarge(NotAnswered):
 
 
 class CutOff(NotAnswered):
+    pass
+
+
+class Refusal(NotAnswered):
     pass
 
 
@@ -63,6 +66,8 @@ class Claude:
                 raise self._explained(error) from None
         if answer.stop_reason == "model_context_window_exceeded":
             raise TooLarge("it is too large for the model")
+        if answer.stop_reason == "refusal":
+            raise Refusal("the model refused")
         if answer.stop_reason == "max_tokens":
             raise CutOff("the model's answer was cut off")
         if answer.stop_reason not in ("end_turn", "stop_sequence", "tool_use"):

@@ -59,6 +59,8 @@ def load(file: Path) -> Config:
             _check_address(key, model.url)
             if model.dollars <= 0:
                 raise BadInput(f"{key}dollars should be above 0.")
+            if not (model.model and model.key_env):
+                raise BadInput(f"{key}model and {key}key_env cannot be empty.")
         _check_agent("", config.agent, config.agents)
         for name, project in projects.items():
             _check_agent(f"projects.{name}.", project.agent, config.agents)
@@ -150,7 +152,8 @@ def _explained(error: Mapping[str, Any]) -> str:
     if error["type"] == "unexpected_keyword_argument":
         if "token" in place[-1].casefold():
             return f"{key} is not a setting. Tokens come from the environment."
-        return f"{key} is not a setting.{suggestion(place[-1], _keys_at(place[:-1]))}"
+        meant = "on" if place[-1].startswith("enable") else place[-1]
+        return f"{key} is not a setting.{suggestion(meant, _keys_at(place[:-1]))}"
     wanted = {
         "missing": "is missing",
         "tuple_type": 'should be a list, such as ["a", "b"]',
@@ -207,6 +210,10 @@ def _check_questions(prefix: str, project: Project) -> None:
         if name not in QUESTIONS and not question.asks:
             near = suggestion(name, QUESTIONS) or ' To add one, give its words: "Does it …?"'
             raise BadInput(f"{prefix}{name} is not a question.{near}")
+        if question.asks and " " not in question.asks:
+            raise BadInput(
+                f"{prefix}{name} should be a question in words, or false with no quotes."
+            )
         if not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", name) or len(question.asks) > 1000:
             raise BadInput(
                 f"{prefix}{name} needs a name like raw-money, and under 1,000 characters."

@@ -1,8 +1,8 @@
 """Turns a mistake that people have confirmed twice into a proposal for a check."""
 
 import time
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from itertools import combinations
 
 from bot.crew.site import Site
@@ -28,20 +28,31 @@ def learn(site: Site) -> None:
         return
     findings = Findings(journal)
     ours = (event for event in happened if event.project == id)
-    touched = [f for f in findings.numbered(events.numbers_in(ours, "F")) if f.persons_ruling]
-    _pin(site, touched)
-    real = defaultdict(list)
-    for finding in findings.ruled(id) if touched else ():
-        if finding.is_real_to_people and finding.question != EXEMPT:
-            real[finding.question].append(finding)
-    for question in {finding.question for finding in touched}:
-        newest = sorted(real[question], key=lambda finding: -finding.number)
-        if pair := next((p for p in combinations(newest, 2) if _are_two_changes(*p)), None):
-            _propose(site, pair[::-1])
+    touched = findings.numbered(events.numbers_in(ours, "F"))
+    _pin(site, [finding for finding in touched if finding.persons_ruling])
+    ruled = findings.ruled(id) if touched else []
+    for question in {finding.question for finding in touched} - {EXEMPT}:
+        real = [f for f in ruled if f.question == question and f.is_real_to_people]
+        _consider(site, f"check for {question}", sorted(real, key=lambda f: -f.number))
     journal.set_mark(mark, happened[-1].id)
 
 
+def _consider(site: Site, key: str, real: Sequence[Finding]) -> None:
+    parked = Parked(site.tasks.journal)
+    known = parked.keyed(site.lookout.id, key)
+    if known and known.state == "parked" and not {f.number for f in real} >= set(known.findings):
+        parked.withdraw(known.number, "a verdict that it rested on has changed")
+    elif known and known.state != "withdrawn":
+        return
+    exists = cache(site.lookout.repository.commit)
+    pairs = (pair for pair in combinations(real, 2) if _are_two_changes(*pair))
+    if pair := next((p for p in pairs if all(exists(finding.head) for finding in p)), None):
+        _propose(site, key, pair[::-1])
+
+
 def _are_two_changes(later: Finding, earlier: Finding) -> bool:
+    if len({(finding.path, finding.scope, finding.code_hash) for finding in (later, earlier)}) == 1:
+        return False  # A cherry-pick, or the same change read again after it landed.
     if later.work != earlier.work:
         return later.head != earlier.head
     # A branch's name may be used again once its work has landed.
@@ -57,17 +68,14 @@ def _pin(site: Site, findings: Sequence[Finding]) -> None:
         git.run("update-ref", "--no-deref", _PINS + commit, commit)  # It may be gone already.
 
 
-def _propose(site: Site, pair: Sequence[Finding]) -> None:
+def _propose(site: Site, key: str, pair: Sequence[Finding]) -> None:
     parked, id, asked = Parked(site.tasks.journal), site.lookout.id, pair[0].asked
-    key = f"check for {asked.name}"
-    if parked.keyed(id, key):
-        return
     look = site.lookout.glance()
     foreign = [c for finding in pair for c in unapproved(site.lookout, look, finding.head)]
     task = Task(
         name=slug(f"catch {asked.title}"),
         project=id,
-        request=f"Add a check that catches {asked.title} in this project.",
+        request=f"Add a check to this project that catches this mistake: {asked.title}.",
         asker=Asker("", LANDDESK.name, ""),
         asked_at=time.time(),
         agent="",

@@ -22,3 +22,7 @@ def questions_of(project: Project) -> list[Question]:
 
 def switched_off(project: Project) -> frozenset[str]:
     return frozenset(name for name, own in project.questions.items() if not own.on)
+
+
+def fingerprint(project: Project, model: str) -> str:
+    return " ".join([model, *(question.wording[:6] for question in questions_of(project))])

@@ -8,6 +8,7 @@ from bot.journal.database import Journal
 from bot.judge.change import Unread
 from bot.judge.model.raised import Judged
 from bot.work.piece import Work
+from bot.work.survey import RECENT
 
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 30, 3600
 _EAGER_TRIES = 12
@@ -26,6 +27,8 @@ class Judgement:
     skipped: tuple[Unread, ...] = ()
     tries: int = 0
     retry_at: float = 0
+    asked: str = ""
+    """The fingerprint of the model and the questions."""
 
     @property
     def is_complete(self) -> bool:
@@ -51,9 +54,14 @@ class Judgements:
             if known and (known.start, known.head) == (work.start, work.head):
                 if is_on or known.is_complete:
                     found[work.name] = known
-            elif backlog and work.files and not (work.from_fork or work.holds_many):
-                # Old work can turn up late, as when a forge is first asked.
-                is_backlog = work.head in heads or work.moved_at < since - _DAY
+            elif (
+                backlog
+                and work.moved_at > since - RECENT
+                and work.files
+                and not (work.from_fork or work.holds_many)
+            ):
+                # Old pull requests turn up late when the forge is first asked after that.
+                is_backlog = work.head in heads or (work.pull and work.moved_at < since - _DAY)
                 found |= {} if is_backlog else {work.name: Judgement(work.start, work.head)}
         return found
 
@@ -62,10 +70,19 @@ class Judgements:
         if self.journal.mark(self._mark) is None:
             self.journal.set_mark(self._mark, [now, sorted(heads)])
 
+    def retry_now(self) -> None:
+        """Whatever was in the way, such as a budget, may have been lifted."""
+        self.journal.run(
+            "UPDATE judgements SET facts = json_set(facts, '$.retry_at', 0) WHERE project = ?",
+            self.project,
+        )
+
     def end(self) -> None:
         self.journal.set_mark(self._mark, None)
 
-    def keep(self, work: Work, judged: Judged, model: str, now: float) -> Judgement:
+    def keep(
+        self, work: Work, judged: Judged, model: str, now: float, asked: str = ""
+    ) -> Judgement:
         before = self._stored().get(work.name)
         tries = (before.tries if before and before.head == work.head else 0) + 1
         wait = min(_FIRST_WAIT_SECONDS * 2 ** (tries - 1), _LONGEST_WAIT_SECONDS)
@@ -73,6 +90,7 @@ class Judgements:
             *(work.start, work.head, model, judged.failure),
             *(tuple(judged.unread), tuple(judged.skipped), tries),
             retry_at=now + (wait if tries < _EAGER_TRIES else _DAY),
+            asked=asked,
         )
         self.journal.run(
             "REPLACE INTO judgements VALUES (?, ?, ?)",

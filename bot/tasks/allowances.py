@@ -1,9 +1,10 @@
 """What the judge and the orchestrator may spend, under the same budgets as agents."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
-from bot.agents.allowance import Allowance
+from bot.agents.allowance import Allowance, OutOfMoney
 from bot.config.settings import Config, Project
 from bot.tasks import budgets, spend
 from bot.tasks.store import Tasks
@@ -17,10 +18,15 @@ def allowance(
     purpose: spend.Purpose,
     ceiling: float,
     task: int = 0,
+    called_off: Callable[[], str] = lambda: "",
 ) -> Allowance:
+    """`called_off` is asked before each request, and says why no more should be sent."""
+
     def budget() -> tuple[float, str]:
         from bot.agents.prices import Tokens, price_or_dearest
 
+        if why := called_off():
+            raise OutOfMoney(why, own_ceiling=False)
         journal, now = tasks.journal, time.time()
         if task:
             ceilings = budgets.over(tasks.get(task), journal, config, project, now)

@@ -79,7 +79,10 @@ def unread_lines(unread: Sequence[Unread]) -> list[Line]:
 
 
 def skipped_lines(skipped: Sequence[Unread]) -> list[Line]:
-    return [line(dim(f"The judge skipped {paths}: {why}.")) for paths, why in _by_reason(skipped)]
+    return [
+        line(dim(f"The judge skipped {paths} ({why.removeprefix('it is ')})."))
+        for paths, why in _by_reason(skipped)
+    ]
 
 
 def _by_reason(files: Sequence[Unread]) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.config.settings import Config
 from bot.errors import BadInput
+from bot.judge.asking import fingerprint
 from bot.judge.change import Unread
 from bot.judge.findings import Finding, Findings
 from bot.tasks.errands import Errand
@@ -57,7 +58,12 @@ def judge(
         work, found, judgement = facts.work.name, facts.findings, facts.judgement
         unread = facts.reading.unread if facts.reading else [Unread("", facts.work.problem)]
         subject = work if facts.work.files else ""
-    if judgement and judgement.is_complete:
+    asked = fingerprint(seat.lookout.project, config.judge.model)
+    if (
+        judgement
+        and judgement.is_complete
+        and (judgement.asked == asked or not seat.lookout.project.judged)
+    ):
         card = judged_card(work, found, unread, judgement.model, skipped=judgement.skipped)
         return Answer(card, _data(found, unread, judgement.model, judgement.skipped))
     if not (seat.lookout.project.judged and subject):
@@ -81,9 +87,7 @@ def _replay(caller: Caller, config: Config, tasks: Tasks, model: str, ceiling: s
         raise BadInput("Say which model, and the most to spend: judge replay --model M --ceiling 5")
     dollars = amount_in(ceiling)
     if not seat.lookout.project.judged:
-        raise BadInput(
-            f"The judge is off for {seat.name}. Set on = true under [judge] in the config."
-        )
+        raise BadInput(f"The judge is off for {seat.name}. See [judge] and judged in the config.")
     errand = Errand(project=seat.lookout.id, kind="judge replay", subject=model, words=str(dollars))
     return errands.send(caller, seat, tasks, errand, f"Asking {model} about ruled findings", dict)
 

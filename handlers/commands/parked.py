@@ -40,6 +40,13 @@ def list_parked(caller: Caller, tasks: Tasks, all: bool) -> Answer:
 def approve(caller: Caller, tasks: Tasks, id: str) -> Answer:
     proposal, seat = proposal_named(caller, tasks.journal, id)
     was = proposal.state
+    if was == "withdrawn" and not proposal.work:
+        raise BadInput(f"{proposal.id} cannot be approved. {decision(proposal)}")
+    for finding, _, _, head in (offence for task in proposal.tasks for offence in task.proves):
+        if was != "approved" and not seat.lookout.repository.commit(head):
+            why = f"the commit of {finding} no longer exists, so no check could be proved"
+            Parked(tasks.journal).withdraw(proposal.number, why)
+            raise BadInput(f"Nothing was approved: {why}.")
     if proposal.work and was != "approved":
         works = seat.lookout.look(include=[proposal.work], reads=False, forecasts=False).works
         if not any(work.head == proposal.head for work in works):
@@ -52,7 +59,7 @@ def approve(caller: Caller, tasks: Tasks, id: str) -> Answer:
     )
     starts = ["its checks"] * bool(proposal.checks) + ["its agent"] * bool(proposal.tasks)
     effect = f" Queued {listed(starts)}." if starts and was != proposal.state else ""
-    return _decided(proposal, effect)
+    return _decided(proposal, " See queue --all." if was == "approved" else effect)
 
 
 @command(

@@ -13,6 +13,7 @@ from handlers.cards.card import Line
 from handlers.commands import registry
 from handlers.commands.confirming import EARLIER_STEP, Suggestion
 from handlers.commands.declaration import FINDING, PROJECT, TASK, Command, Role
+from handlers.commands.parked import proposal_named
 from handlers.commands.parsing import Arguments, checked, spelled, split
 from handlers.commands.starting import names_in, start
 from handlers.commands.verdicts import verdict
@@ -90,6 +91,8 @@ class Calls:
             caller.task(self._services.tasks, str(arguments[TASK.name]))
         if FINDING in declared.params:
             caller.finding(self._services.findings, str(arguments[FINDING.name]))
+        if declared.name in ("approve", "decline"):
+            proposal_named(caller, self._services.tasks.journal, str(arguments["id"]))
         for step in EARLIER_STEP.findall(str(arguments.get("after", ""))):
             if not 1 <= int(step) <= earlier:
                 raise BadInput(f"#{step} is not an earlier task of this effort.")

@@ -28,6 +28,9 @@ def is_plain(words: Sequence[Word]) -> bool:
         return is_sentence(words) or not slip
     if len(words) < 2 or any(map(option_in, words)) or not declared.params:
         return False
+    # "accept F1 or not?" must decide nothing. A question is just what one may tell an agent.
+    if declared.records and declared.name not in ("tell", "reply") and is_question(words):
+        return True
     first = declared.params[0]
     if first.kind == "words":
         # "start by telling me what is ready" would set an agent to work on those words.

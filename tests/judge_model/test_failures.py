@@ -8,7 +8,6 @@ def test_each_failure_names_its_cause_and_stops_the_reading(bench, monkeypatch):
     monkeypatch.setattr(parts, "PART_FILES", 1)
     bench.commit({"a.py": "a\n", "b.py": "b\n"})
     for step, cause in [
-        (Refuse(), "refused"),
         (Fail(404), "no model claude-sonnet-5-6"),
         (Fail(529), "service failed (529"),
         (Say("All fine!"), "malformed"),
@@ -18,7 +17,11 @@ def test_each_failure_names_its_cause_and_stops_the_reading(bench, monkeypatch):
         judged = bench.read()
         assert cause in judged.failure
         assert (len(bench.model.requests), judged.raised) == (1, [])
-    for step, cause in [(Say("{", "max_tokens"), "cut off"), (Fail(413), "too large")]:
+    for step, cause in [
+        (Say("{", "max_tokens"), "cut off"),
+        (Fail(413), "too large"),
+        (Refuse(), "refused a.py and b.py"),
+    ]:
         bench.model.always = lambda _, step=step: step
         assert cause in bench.read().failure
 

@@ -1,5 +1,9 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import pytest
 
+from bot.agents.allowance import Allowance, OutOfMoney
 from tests.fakes.judge import is_second_pass, scripted_judge
 from tests.fakes.model import Fail, Refuse, Say
 from tests.judging.conftest import FLAGS, TRAVERSAL
@@ -133,5 +137,35 @@ def test_a_tasks_agent_hears_the_judge_and_pays_for_it(bench, landdesk):
 def test_no_request_is_made_past_the_days_budget(bench, repo, landdesk):
     bench.configure(daily_dollars=0.001)
     repo.branch("new", {"new.py": "x = 1\n"})
-    assert "Not judged: too little is left" in landdesk.text("judge", "new")
+    assert "an admin can extend that" in landdesk.text("judge", "new")
     assert not bench.model.requests
+
+
+def test_a_refused_file_is_named_and_the_rest_is_read(bench, repo, landdesk):
+    repo.branch("many", {f"{name}.py": f"{name} = 1\n" for name in "abcde"} | {"f.py": TRAVERSAL})
+    judge = scripted_judge(FLAGS)
+    refuses = lambda request: "b = 1" in request.text and not is_second_pass(request)  # noqa: E731
+    bench.model.always = lambda request: Refuse() if refuses(request) else judge(request)
+    said = landdesk.text("judge", "many")
+    assert "Not judged: the model refused b.py." in said
+    assert "f.py:2" in said
+
+
+def test_readings_side_by_side_share_the_days_budget():
+    spent, begun = [], threading.Event()
+
+    def allowance():
+        return Allowance(10, lambda: (1 - sum(spent), "today's"))
+
+    def second():
+        begun.set()
+        with allowance().reserving(0.6):
+            spent.append(0.6)
+
+    with ThreadPoolExecutor(1) as pool:
+        with allowance().reserving(0.6):
+            waiting = pool.submit(second)
+            begun.wait()
+            assert not wait([waiting], 0.05).done
+            spent.append(0.6)
+        assert isinstance(waiting.exception(), OutOfMoney)

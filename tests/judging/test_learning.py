@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fakes.judge import scripted_judge
-from tests.judging.conftest import TRAVERSAL
+from tests.judging.conftest import FLAGS, TRAVERSAL
 from tests.repos import SWALLOWED
 
 CHECK = "! grep -n 'open(ROOT' *.py"
@@ -84,6 +84,11 @@ def test_a_check_is_proposed_once_for_people_s_verdicts_on_two_changes(twice, la
     assert proposals() == []
     twice.rule(3, "real")
     assert proposals() == [("P1", ["F2", "F3"])]
+    twice.rule(3, "not-real")
+    twice.step()
+    assert "a verdict that it rested on has changed" in landdesk("approve", "P1").err
+    twice.rule(3, "real")
+    assert proposals() == [("P1", ["F2", "F3"])]
     landdesk.text("decline", "P1")
     twice.rule(1, "accept", "again")
     assert proposals() == [("P1", ["F2", "F3"])]
@@ -116,3 +121,13 @@ def test_the_bot_itself_proves_the_new_check(twice, landdesk, monkeypatch, check
     row = landdesk.rows()["landdesk/catch-path-traversal"]
     assert (row["tier"], reason in row["reasons"]) == (tier, True), row
     assert len(twice.office.prompts) == (1 if tier == "ready" else 2)
+
+
+def test_one_change_seen_twice_is_one_change(twice, repo, landdesk):
+    twice.model.always = scripted_judge(FLAGS)
+    repo.branch("again", {"b.py": TRAVERSAL}, "Picked")
+    landdesk.text("judge", "again")
+    for number in (3, 4):
+        twice.rule(number, "real")
+    twice.step()
+    assert not landdesk.json("parked")["proposals"]

@@ -112,7 +112,7 @@ async def test_each_failure_names_its_cause_and_the_nearest_commands(room, model
     room.open(dollars=0.01)
     await fails("ceiling of $0.01")
     room.open(top={"daily_dollars": 0.2})
-    await fails("too little is left")
+    await fails("an admin can extend that")
     room.open(key_env="NO_SUCH_KEY")
     await fails("NO_SUCH_KEY is not set")
 

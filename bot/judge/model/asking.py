@@ -8,12 +8,14 @@ import anthropic
 from pydantic import BaseModel, ValidationError
 
 from bot.agents.allowance import OutOfMoney
-from bot.agents.claude import Claude, CutOff, NotAnswered, TooLarge, text_of
+from bot.agents.claude import Claude, CutOff, NotAnswered, Refusal, TooLarge, text_of
 from bot.judge.model.answers import FirstAnswer, SecondAnswer
 from bot.judge.model.prompts import Prompt
+from bot.wording import listed
 
 FIRST_ANSWER_TOKENS = 12_000
 SECOND_ANSWER_TOKENS = 6000
+MOST_REFUSED = 3
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -23,11 +25,12 @@ class Stopped(Exception):
 
 
 class Asker:
-    """Raises TooLarge or CutOff where a smaller request may do, and otherwise Stopped."""
+    """Raises TooLarge, CutOff or Refusal where a smaller request may do, and otherwise Stopped."""
 
     def __init__(self, claude: Claude) -> None:
         self._claude = claude
         self.failure = ""
+        self.refused: list[str] = []
         self.at_ceiling = False
         self._warm = False
         self._warming = threading.Lock()
@@ -51,7 +54,21 @@ class Asker:
         """What is left under the ceiling may still pay for this, the smaller request."""
         if self.failure:
             raise Stopped
-        return self._ask(prompt, SecondAnswer, SECOND_ANSWER_TOKENS)
+        try:
+            return self._ask(prompt, SecondAnswer, SECOND_ANSWER_TOKENS)
+        except Refusal as refusal:
+            raise self.fail(refusal) from None
+
+    @property
+    def why_not_judged(self) -> str:
+        refusal = self.refused and f"the model refused {listed(sorted(set(self.refused)))}"
+        return self.failure or refusal or ""
+
+    def pass_over(self, path: str) -> None:
+        """One refused file leaves the rest worth reading. A model that refuses all is not."""
+        self.refused.append(path)
+        if len(self.refused) >= MOST_REFUSED:
+            self.fail(self.why_not_judged)
 
     def fail(self, cause: object) -> Stopped:
         self.failure = self.failure or str(cause)
@@ -61,7 +78,7 @@ class Asker:
         try:
             answer = self._claude.ask(tokens, output_config=_output_as(form), **prompt)
             return form.model_validate_json(text_of(answer))
-        except (TooLarge, CutOff):
+        except (TooLarge, CutOff, Refusal):
             raise
         except ValidationError:
             raise self.fail("the model's answer was malformed") from None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.agents.claude import CutOff, TooLarge
+from bot.agents.claude import CutOff, Refusal, TooLarge
 from bot.judge.model.answers import FirstAnswer
 from bot.judge.model.asking import Stopped
 from bot.judge.model.diff import Diff
@@ -48,9 +48,13 @@ def read_part(
         yield from _ask(sitting, fresh, whole if len(fresh) == len(part) else ())
     except Stopped:
         yield from fresh
-    except (TooLarge, CutOff) as error:
+    except (TooLarge, CutOff, Refusal) as error:
         if len(fresh) > 1:
             halves = [fresh[: len(fresh) // 2], fresh[len(fresh) // 2 :]]
+        elif isinstance(error, Refusal):
+            sitting.asker.pass_over(fresh[0].diff.entry.path)
+            halves = []
+            yield from fresh
         elif halves := [[half] for half in fresh[0].halves()]:
             sitting.memory.keep(_HALVED, *_key(sitting, fresh[0]))
         else:
@@ -104,7 +108,7 @@ def _ask(sitting: Sitting, part: list[Section], whole: Sequence[Question]) -> li
 def _from_notes(sitting: Sitting, reads: Sequence[SectionRead]) -> list[Any]:
     try:
         answer = sitting.asker.first(sitting.prompts.from_notes(notes_of(reads), sitting.whole))
-    except (TooLarge, CutOff) as error:
+    except (TooLarge, CutOff, Refusal) as error:
         if not (middle := len(reads) // 2):
             raise sitting.asker.fail(error) from None
         return _from_notes(sitting, reads[:middle]) + _from_notes(sitting, reads[middle:])

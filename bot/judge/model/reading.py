@@ -30,14 +30,16 @@ PARTS_AT_ONCE = 4
 def read(claude: Claude, git: Git, cache: Cache, start: str, end: str, brief: Brief) -> Judged:
     """Blocks. A failure of the model's, or of git's, is part of the result."""
     try:
-        (files,) = changed_files(git, [(start, end)])
+        if not (compared := changed_files(git, [(start, end)])):
+            raise GitError("its commits no longer exist")
+        (files,) = compared
         chosen, skipped = choose(git, start, [f for f in files if brief.only in ("", f.path)])
         sitting = Sitting(claude, cache, brief, files)
         reading = _Reading(sitting, git, brief.earlier, claude.allowance.ceiling)
         reading.run(chosen if sitting.questions else [])
     except GitError as error:
         return Judged(failure=str(error))
-    return Judged(reading.raised(), skipped, reading.unread(chosen), sitting.asker.failure)
+    return Judged(reading.raised(), skipped, reading.unread(chosen), sitting.asker.why_not_judged)
 
 
 class _Reading:
@@ -71,7 +73,7 @@ class _Reading:
 
     def unread(self, files: Sequence[Entry]) -> list[Unread]:
         """After a failure, it is the failure that says what is unknown."""
-        paths = [] if self._sitting.asker.failure else [*(file.path for file in files), ""]
+        paths = [] if self._sitting.asker.why_not_judged else [*(file.path for file in files), ""]
         return [Unread(path, self._left[path]) for path in paths if path in self._left]
 
     def _sections(self, files: Iterable[Entry]) -> Iterator[Section]:
