@@ -3,12 +3,15 @@
 import time
 from asyncio import to_thread
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from bot.crew.outcomes import meets_rule
 from bot.crew.site import Site
 from bot.desk.look import Look
+from bot.errors import LanddeskError
+from bot.evals.recording import bring_up_to_date
 from bot.forecast.collisions import Collision
 from bot.tasks import orders, prompts
 from bot.tasks.task import Task
@@ -19,6 +22,8 @@ IDLE_SECONDS = 7 * 86400
 
 async def keep_up(site: Site, busy: Collection[int], cleaning: set[int]) -> None:
     """No job starts for a task in `cleaning`."""
+    with suppress(LanddeskError):  # A scorecard fails the same way, and says so.
+        await to_thread(bring_up_to_date, site.tasks.journal, site.lookout)
     tasks = await to_thread(lambda: site.tasks.uncleaned(site.lookout.id))
     if not tasks:
         return

@@ -172,5 +172,23 @@ MIGRATIONS = (
 
     ALTER TABLE outbox ADD COLUMN race INTEGER;
     CREATE INDEX outbox_by_race ON outbox (surface, message) WHERE race IS NOT NULL;
+
+    CREATE TABLE landings (
+        project INTEGER NOT NULL, arrival TEXT NOT NULL, task INTEGER NOT NULL, at REAL NOT NULL,
+        author TEXT NOT NULL, pull INTEGER NOT NULL, commits TEXT NOT NULL, reverted_at REAL,
+        PRIMARY KEY (project, task, arrival)
+    );
+
+    CREATE TABLE reverts (
+        project INTEGER NOT NULL, arrival TEXT NOT NULL, revert TEXT NOT NULL,
+        target TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY (project, revert, target)
+    );
+
+    -- A re-run replaces a commit's row in ci. That it was red once must outlast that.
+    CREATE TABLE once_red (head TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TRIGGER ci_replaced BEFORE UPDATE ON ci BEGIN
+        INSERT INTO once_red SELECT old.head WHERE old.head NOT IN once_red AND EXISTS
+            (SELECT 1 FROM json_each(old.jobs) WHERE json_extract(value, '$[1]') = 'red');
+    END;
     """,
 )
