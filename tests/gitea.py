@@ -183,8 +183,11 @@ class GiteaProject:
         self.ask("POST", "/branch_protections", **rule)
 
     def squash_merge(self, number):
+        self.merge(number, "squash")
+
+    def merge(self, number, style):
         self.until(f"/pulls/{number}", lambda pull: pull["mergeable"])
-        self.ask("POST", f"/pulls/{number}/merge", Do="squash")
+        self.ask("POST", f"/pulls/{number}/merge", Do=style)
 
     def close(self, number):
         self.ask("PATCH", f"/pulls/{number}", state="closed")

@@ -13,9 +13,11 @@ from bot.checks.standing import Standing
 from bot.crew import outcomes, upkeep
 from bot.crew.errands import carry_out
 from bot.crew.job import Job
+from bot.crew.replaying import ReplayJob
 from bot.crew.site import Site
 from bot.errors import LanddeskError
 from bot.git.program import stopping
+from bot.replays.ending import AT_REST
 from bot.secrets import mask
 from bot.tasks.check_runs import CheckRun, CheckRuns
 from bot.tasks.errands import Errand, Errands
@@ -71,7 +73,8 @@ class Crew:
         sites = await to_thread(self._reachable)
         for task in await to_thread(self._due, sites, self._jobs | self._cleaning):
             self._jobs.add(task.id)
-            job = Job(sites[task.project], task, self.cue).run()
+            kind = ReplayJob if task.part == "replay" else Job
+            job = kind(sites[task.project], task, self.cue).run()
             group.create_task(job).add_done_callback(
                 partial(self._release, self._jobs.discard, task.id)
             )
@@ -131,7 +134,9 @@ class Crew:
         waits = current_waits(self._tasks, self._config, projects, is_ours)
         for task in self._tasks.numbered(waits):
             due.append(self._tasks.update(task.id, partial(self._moved, sites, waits[task.id])))
-        return [task for task in due if task.state in RUNNING and is_ours(task)]
+        due = [task for task in due if task.state in RUNNING]
+        due += (task for task in self._tasks.in_states(*AT_REST) if task.part == "replay")
+        return list(filter(is_ours, due))
 
     def _recovered(self, task: Task) -> Task:
         """It was running when the last worker ended."""

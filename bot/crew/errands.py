@@ -11,13 +11,21 @@ from bot.judge.findings import Findings
 from bot.judge.judgements import Judgement
 from bot.judge.model.raised import Judged
 from bot.publishing.publish import publish
+from bot.tasks.contests import Contests
 from bot.tasks.errands import Errand
 from bot.watches.watchman import Watchman
 
 
 def carry_out(site: Site, errand: Errand) -> dict[str, Any]:
     kinds = {"publish": _publish, "look": _look, "refresh": _refresh, "judge": _judge}
-    return (kinds | {"judge replay": _replay})[errand.kind](site, errand)
+    return (kinds | {"judge replay": _replay, "replay": _find_cases})[errand.kind](site, errand)
+
+
+def _find_cases(site: Site, errand: Errand) -> dict[str, Any]:
+    from bot.replays.choosing import choose
+
+    (contest,) = Contests(site.tasks.journal).numbered([int(errand.subject[1:])])
+    return choose(site.lookout, site.tasks, contest)
 
 
 def _judge(site: Site, errand: Errand) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import logging
 import shlex
 import time
 from asyncio import to_thread
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -87,11 +87,12 @@ class Job:
         await self._keep_work(task, ending, commit=not goes_on)
         changed = (await self._task()).head != (before.head or before.start)
         question = question_in(ending.text, changed) if ending.kind == "finished" else ""
-        await self._conclude(
-            lambda task: outcomes.after_turn(
-                self._tasks, task, ending, question, ceilings, time.time()
-            )
-        )
+        await self._conclude(partial(self._after_turn, ending, question, ceilings))
+
+    def _after_turn(
+        self, ending: Ending, question: str, ceilings: Sequence[budgets.Ceiling], task: Task
+    ) -> Task:
+        return outcomes.after_turn(self._tasks, task, ending, question, ceilings, time.time())
 
     async def _keep_work(self, task: Task, ending: Ending, commit: bool) -> None:
         """Whatever it did is on its branch afterwards, however the turn ended."""

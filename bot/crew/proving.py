@@ -2,9 +2,7 @@
 
 from asyncio import to_thread
 from dataclasses import replace
-from pathlib import Path
 from posixpath import basename
-from tempfile import TemporaryDirectory
 
 from bot.checks.check import Check, Plan
 from bot.checks.plan import plan_for
@@ -12,8 +10,7 @@ from bot.checks.standing import Outcome
 from bot.crew.site import Site
 from bot.desk.forks import refuse_unapproved
 from bot.git import diffs
-from bot.git.program import Git
-from bot.runner.committing import IDENTITY
+from bot.runner.overlay import laid_over
 from bot.tasks.replies import CHECK, check_in
 from bot.tasks.task import Task, Trial
 from bot.wording import clipped
@@ -42,7 +39,7 @@ async def prove(site: Site, task: Task, work: Work) -> Trial:
         if not await to_thread(site.lookout.repository.commit, head):
             return lacking(f"the commit of {id} no longer exists", mendable=False)
         await to_thread(refuse_unapproved, site.lookout, head)
-        outcome = await run(await to_thread(_laid_over, site, work, path, start, head))
+        outcome = await run(await to_thread(_with_offence, site, work, path, start, head))
         if outcome.result == "green":
             return lacking(f"it passes on the change of {id}", outcome.output)
         if outcome.result == "unknown":
@@ -66,20 +63,11 @@ def _plan(site: Site, work: Work, command: str) -> Plan:
     return Plan((check,), setup=usual.setup)
 
 
-def _laid_over(site: Site, work: Work, path: str, start: str, head: str) -> str:
+def _with_offence(site: Site, work: Work, path: str, start: str, head: str) -> str:
     """The work with the offending change's files in place. The check's own files stay."""
     repository = site.lookout.repository
     start = repository.commit(start or "-") or repository.commit(f"{head}^") or head
     (entries,) = diffs.changed_files(repository.git, [(start, head)])
     ours = {file.path for file in work.files}
     paths = {path, *({p for e in entries for p in (e.path, e.old_path)} - ours)}
-    listing = repository.git.text("ls-tree", "-r", "-z", head).split("\0")[:-1]
-    theirs = {line.partition("\t")[2]: line for line in listing}
-    orders = "".join(theirs.get(p, f"0 {'0' * len(head)}\t{p}") + "\0" for p in sorted(paths))
-    with TemporaryDirectory(prefix="landdesk-") as folder:
-        git = Git(repository.folder, {"GIT_INDEX_FILE": str(Path(folder, "index")), **IDENTITY})
-        plain = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
-        git.raw(*plain, "read-tree", work.head)
-        git.raw(*plain, "update-index", "--replace", "-z", "--index-info", stdin=orders.encode())
-        tree = git.text(*plain, "write-tree").strip()
-        return git.text("commit-tree", "--no-gpg-sign", tree, "-p", work.head, "-m", _NAME).strip()
+    return laid_over(repository, work.head, head, paths)

@@ -9,6 +9,7 @@ from bot.agents import harnesses
 from bot.agents.turn import Doing, Ending, Remember, Report, Said, Spent, Stumbled, Turn, Wrote
 from bot.crew.site import Site
 from bot.errors import LanddeskError
+from bot.replays.ending import escapes_ceiling
 from bot.runner.workspace import Workspace
 from bot.secrets import mask
 from bot.tasks import budgets, prompts, spend
@@ -51,9 +52,12 @@ class Shift:
         self._tasks.set(task.id, doing="Starting", turns=task.turns + 1)
         persona = site.config.personas.get(task.persona, "")
         room = self._workspace.room
+        if task.part == "replay":  # An entry in `mounts` may take in what landed.
+            repository = site.lookout.repository
+            room = replace(room, hidden=(repository.folder, repository.git_dir))
         return Turn(
             prompt,
-            prompts.guidance(task, persona, site.guidance_files()),
+            prompts.guidance(task, persona, site.guidance_files(task)),
             task.memory,
             replace(room, hosts=site.project.hosts) if task.outside else room,
             budgets.dollars_left(site.ceilings(task)),
@@ -129,5 +133,5 @@ class Shift:
         # A harness that keeps its conversation hears a message now; another, after this turn.
         has_news = len(task.conversation) > len(self._task.conversation)
         can_resume = bool(task.memory) and harnesses.resumes(self._agent)
-        out_of_budget = any(ceiling.reached for ceiling in ceilings)
+        out_of_budget = any(ceiling.reached for ceiling in ceilings) or escapes_ceiling(task)
         return task.state != "working" or out_of_budget or (has_news and can_resume)

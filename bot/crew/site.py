@@ -88,9 +88,13 @@ class Site:
     def ceilings(self, task: Task) -> list[budgets.Ceiling]:
         return budgets.over(task, self.tasks.journal, self.config, self.project, time.time())
 
-    def guidance_files(self) -> list[str]:
-        """From the base, so that work it builds on cannot instruct the agent."""
-        git, base = self.lookout.repository.git, self.lookout.glance().trunk.head
+    def guidance_files(self, task: Task) -> list[str]:
+        """From the base, so that work it builds on cannot instruct the agent.
+
+        Today's base may describe the very change that a replay is to make.
+        """
+        git = self.lookout.repository.git
+        base = task.start if task.part == "replay" else self.lookout.glance().trunk.head
         asked = as_lines(f"{base}:{name}" for name in _GUIDANCE_FILES)
         found = git.text("cat-file", "--batch-check", "--follow-symlinks", stdin=asked)
         blobs = dict.fromkeys(re.findall(r"^(\w+) blob \d+$", found, re.MULTILINE))

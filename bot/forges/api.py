@@ -45,7 +45,7 @@ class Api:
                 return None
             raise
 
-    def all(self, path: str, key: str = "", **params: object) -> list[Any]:
+    def all(self, path: str, key: str = "", most: int = 0, **params: object) -> list[Any]:
         """Links alone would not do: Gitea omits some, and a 304 hides that a page was added."""
         items: list[Any] = []
         for number in range(1, MOST_PAGES + 1):
@@ -54,6 +54,8 @@ class Api:
             if not isinstance(page, list):
                 raise TypeError(f"{path} is not a list")
             items += page
+            if 0 < most <= len(items):
+                return items[:most]
             is_short = len(items) < int(reply.headers.get("x-total-count", 0))
             if not (page and (reply.next_page or is_short or len(page) == self._size)):
                 return items

@@ -9,6 +9,8 @@ JobState = Literal["passed", "red", "running", "skipped", "cannot tell"]
 
 CiOutcome = Literal["red", "passed", "running", "nothing ran", "cannot tell"]
 
+LATEST_PULLS = 100
+
 
 @dataclass(frozen=True)
 class Job:
@@ -66,6 +68,16 @@ class Pull:
 
 
 @dataclass(frozen=True)
+class Merged:
+    pull: Pull
+    at: str
+    commit: str
+    """The merge, the squash, or the last of the rebased commits."""
+    base_commit: str
+    """One of the base's from before the merge. It may be empty unless `commit` is the head."""
+
+
+@dataclass(frozen=True)
 class Reviews:
     """Each reviewer's latest word that has not been dismissed. Strangers' do not count."""
 
@@ -95,6 +107,9 @@ class Forge(Protocol):
         """Raises only when the forge is unreachable. A log that is missing is no error."""
 
     def open_pulls(self) -> Sequence[Pull]: ...
+
+    def merged_pulls(self, base: str) -> Sequence[Merged]:
+        """Those merged into `base` among the LATEST_PULLS last updated, in no order."""
 
     def pull(self, number: int) -> Pull: ...
 

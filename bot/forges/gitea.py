@@ -6,7 +6,17 @@ from typing import Any
 from urllib.parse import quote, urljoin
 
 from bot.forges.api import MINUTE, Api
-from bot.forges.forge import Ci, Comment, Failure, Job, JobState, Pull, Reviews
+from bot.forges.forge import (
+    LATEST_PULLS,
+    Ci,
+    Comment,
+    Failure,
+    Job,
+    JobState,
+    Merged,
+    Pull,
+    Reviews,
+)
 from bot.forges.logs import actions_failure, explained, readable
 from bot.forges.opinions import oldest_first, tally
 from bot.web import WebError, understood
@@ -47,6 +57,16 @@ class Gitea:
     def open_pulls(self) -> list[Pull]:
         found = self._api.all("/pulls", state="open", sort="oldest")
         return list({raw["number"]: _pull(raw) for raw in found}.values())
+
+    @understood("Gitea")
+    def merged_pulls(self, base: str) -> list[Merged]:
+        return [
+            Merged(_pull(raw), raw["merged_at"], raw["merge_commit_sha"] or "", raw["merge_base"])
+            for raw in self._api.all(
+                "/pulls", "", LATEST_PULLS, state="closed", sort="recentupdate"
+            )
+            if raw["merged"] and raw["base"]["ref"] == base
+        ]
 
     @understood("Gitea")
     def pull(self, number: int) -> Pull:

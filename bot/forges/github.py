@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from bot.forges import github_ci
 from bot.forges.api import HOUR, MINUTE, Api
-from bot.forges.forge import Ci, Comment, Failure, Job, Pull, Reviews
+from bot.forges.forge import LATEST_PULLS, Ci, Comment, Failure, Job, Merged, Pull, Reviews
 from bot.forges.logs import explained
 from bot.forges.opinions import oldest_first, tally
 from bot.web import WebError, understood
@@ -33,6 +33,17 @@ class GitHub:
         # Oldest first, a new one changes only the last page.
         found = self._api.all("/pulls", state="open", sort="created", direction="asc")
         return list({raw["number"]: _pull(raw) for raw in found}.values())
+
+    @understood("GitHub")
+    def merged_pulls(self, base: str) -> list[Merged]:
+        latest = {"sort": "updated", "direction": "desc"}
+        return [
+            Merged(_pull(raw), raw["merged_at"], raw["merge_commit_sha"] or "", raw["base"]["sha"])
+            for raw in self._api.all(
+                "/pulls", "", LATEST_PULLS, state="closed", base=base, **latest
+            )
+            if raw["merged_at"]
+        ]
 
     @understood("GitHub")
     def pull(self, number: int) -> Pull:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from bot.forges import gitlab_ci
 from bot.forges.api import HOUR, MINUTE, Api
-from bot.forges.forge import Ci, Comment, Failure, Job, Pull, Reviews
+from bot.forges.forge import LATEST_PULLS, Ci, Comment, Failure, Job, Merged, Pull, Reviews
 from bot.forges.logs import explained, gitlab_failure
 from bot.forges.opinions import oldest_first, tally
 from bot.web import understood
@@ -34,6 +34,11 @@ class GitLab:
     def open_pulls(self) -> list[Pull]:
         found = self._api.all("/merge_requests", state="opened", order_by="created_at", sort="asc")
         return list({raw["iid"]: _pull(raw) for raw in found}.values())
+
+    @understood("GitLab")
+    def merged_pulls(self, base: str) -> list[Merged]:
+        wanted = {"state": "merged", "target_branch": base, "order_by": "updated_at"}
+        return list(map(self._merged, self._api.all("/merge_requests", "", LATEST_PULLS, **wanted)))
 
     @understood("GitLab")
     def pull(self, number: int) -> Pull:
@@ -74,6 +79,14 @@ class GitLab:
     def describe(self, pull: Pull, body: str) -> None:
         path = f"/merge_requests/{pull.number}"
         self._api.send("PUT", path, description=_without_quick_actions(body))
+
+    def _merged(self, raw: Any) -> Merged:
+        pull, at = _pull(raw), raw["merged_at"] or raw["updated_at"]
+        if commit := raw["merge_commit_sha"] or raw["squash_commit_sha"]:
+            return Merged(pull, at, commit, "")
+        # A fast-forward. The list does not say where it began.
+        ends = self._api.get(f"/merge_requests/{pull.number}")["diff_refs"] or {}
+        return Merged(pull, at, pull.head, ends.get("base_sha") or "")
 
     def _is_colleague(self, user: Any) -> bool:
         path = f"/members/all/{user['id']}"

@@ -45,7 +45,7 @@ class Poll:
         self.board.keep_fork_heads([*held.values(), *(pull.head for pull in wanted)])
         refs.forget_forks(repository.folder, held.keys() - {pull.number for pull in wanted})
         moved = {pull.number: pull.ref for pull in wanted if held.get(pull.number) != pull.head}
-        refs.fetch_forks(repository.folder, remote, moved)
+        refs.fetch_pulls(repository.folder, remote, moved, refs.FORKS)
 
     def details(self, heads: Collection[str], everything: bool) -> None:
         """CI at these commits, and the reviews of open pull requests."""

@@ -10,6 +10,7 @@ from bot.git.program import Git, GitError, as_lines, decoded
 
 FETCHED = "refs/landdesk/remotes/"
 FORKS = "refs/landdesk/forks/"
+MERGED = "refs/landdesk/merged/"
 TRACKING = "refs/remotes/"
 LOCAL = "refs/heads/"
 
@@ -102,12 +103,12 @@ def fork_heads(git: Git) -> dict[int, str]:
     return {int(number): head for number, head in map(str.split, listing.splitlines())}
 
 
-def fetch_forks(folder: Path, remote: str, sources: Mapping[int, str]) -> None:
+def fetch_pulls(folder: Path, remote: str, sources: Mapping[int, str], under: str) -> None:
     """One that the remote lacks does not keep out the others."""
     if not sources:
         return
     offered = Git(folder).text("ls-remote", "--", remote, *sources.values()).split()
-    if present := [f"+{ref}:{FORKS}{number}" for number, ref in sources.items() if ref in offered]:
+    if present := [f"+{ref}:{under}{number}" for number, ref in sources.items() if ref in offered]:
         _fetch(folder, remote, present)
     if missing := [f"#{number}" for number, ref in sources.items() if ref not in offered]:
         raise GitError(f"{remote} does not offer the commits of {', '.join(missing[:10])}.")

@@ -102,6 +102,11 @@ class PrivateClone:
             await in_thread(self._delete)
         return True
 
+    async def discard(self) -> None:
+        """Whatever it holds."""
+        with explained("remove the task's clone"):
+            await in_thread(self._delete)
+
     def _git(self) -> RoomGit:
         return RoomGit(self._runner, self.room)
 

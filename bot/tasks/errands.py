@@ -11,7 +11,7 @@ from bot.journal.database import Journal
 from bot.secrets import mask, masked_values
 from bot.tasks.task import Asker, Task
 
-Kind = Literal["publish", "look", "refresh", "judge", "judge replay"]
+Kind = Literal["publish", "look", "refresh", "judge", "judge replay", "replay"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class Errand:
     project: int
     kind: Kind
     subject: str = ""
-    """The name of a task, a watch, a piece of work or a model."""
+    """The name of a task, a watch, a piece of work, a model or a replay."""
     words: str = ""
     asker: Asker | None = None
     """None when the project's settings asked."""

@@ -30,11 +30,15 @@ class QueueFacts:
 
 
 def waits(facts: QueueFacts, queued: Sequence[Task]) -> dict[int, Wait | None]:
-    """None for those that may start now. The oldest get the free slots."""
+    """None for those that may start now. The oldest get the free slots, and replays come last."""
     free = facts.slots - sum(task.state == "working" for task in facts.tasks.values())
     result: dict[int, Wait | None] = {}
-    for task in queued:
+    share = max(facts.slots // 2, 1)
+    replaying = sum(t.part == "replay" and t.state in RUNNING for t in facts.tasks.values())
+    for task in sorted(queued, key=lambda task: task.part == "replay"):
         wait = _wait(task, facts)
+        if wait is None and task.part == "replay" and (replaying := replaying + 1) > share:
+            wait = Wait(f"waits for another case ({share} replayed at a time)")
         if wait is None and (free := free - 1) < 0:
             wait = Wait(f"waits for a free agent ({facts.slots} at a time)")
         result[task.id] = wait

@@ -20,6 +20,7 @@ _ATTEMPTS = {
     "refresh": "refresh{}",
     "judge": "judge {}",
     "judge replay": "replay with {}",
+    "replay": "find cases for {}",
 }
 
 
@@ -34,6 +35,8 @@ def errand_card(errand: Errand, project: str, tasks: Tasks) -> Card:
         return sentence(failed)
     if errand.kind == "publish":
         return _published(errand.subject, outcome)
+    if errand.kind == "replay":
+        return sentence(f"The cases of {errand.subject} are chosen.")
     if errand.kind == "judge replay":
         return replay_card(project, outcome)
     if errand.kind == "judge":

@@ -73,7 +73,7 @@ async def _carry_out(pending: Pending, setup: Setup) -> Answer:
 
     def is_ours(item: Task | CheckRun | Errand) -> bool:
         if isinstance(item, Task):
-            return item.id in pending.tasks
+            return item.id in pending.tasks or 0 < item.contest == pending.contest
         if isinstance(item, Errand):
             return item.id == pending.errand or (item.asker is None and item.subject in names)
         return item.id == pending.check_run or (item.asker is None and bool(pending.tasks))

@@ -31,6 +31,8 @@ class Pending:
     tasks: frozenset[int] = frozenset()
     check_run: int = 0
     errand: int = 0
+    contest: int = 0
+    """Its tasks count too, whenever they are added."""
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ class FakeGitHub(FakeForge):
             "html_url": f"{self.url}/ana/shop/pull/{pull.number}",
             "user": {"login": pull.author},
             "head": {"sha": pull.head, "ref": pull.branch, "repo": source},
-            "base": {"ref": pull.base, "repo": {"id": 1}},
+            "merge_commit_sha": pull.merged_as or None,
+            "base": {"ref": pull.base, "sha": pull.began_at, "repo": {"id": 1}},
             "draft": pull.draft,
             "updated_at": pull.updated_at,
             "requested_reviewers": [{"login": login} for login in pull.asked],
@@ -69,7 +70,14 @@ class FakeGitHub(FakeForge):
         }
 
     def _list(self, request):
-        pulls = [pull for pull in self.hosted.values() if pull.state == "open"]
+        pulls = [
+            pull
+            for pull in self.hosted.values()
+            if (pull.state == "open") == (request.query.get("state", "open") == "open")
+            and request.query.get("base") in (None, pull.base)
+        ]
+        if request.query.get("sort") == "updated":
+            pulls.sort(key=lambda pull: pull.updated_at)
         if head := request.query.get("head"):
             pulls = [
                 pull for pull in pulls if head == f"{'sam' if pull.fork else 'ana'}:{pull.branch}"

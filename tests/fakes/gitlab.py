@@ -37,7 +37,9 @@ class FakeGitLab(FakeForge):
             "GET /merge_requests": self._list,
             "POST /merge_requests": self._create,
             "GET /merge_requests/{pull}": lambda _, pull: (
-                self._pull(pull) | {"head_pipeline": self.pipelines.heads.get(pull.number)}
+                self._pull(pull)
+                | {"head_pipeline": self.pipelines.heads.get(pull.number)}
+                | {"diff_refs": {"base_sha": pull.began_at}}
             ),
             "PUT /merge_requests/{pull}": self._edit,
             "GET /merge_requests/{pull}/approvals": self._approvals,
@@ -63,6 +65,9 @@ class FakeGitLab(FakeForge):
             "web_url": f"{self.url}/ana/shop/-/merge_requests/{pull.number}",
             "author": _user(pull.author),
             "sha": pull.head,
+            "merged_at": pull.updated_at if pull.merged_as else None,
+            "merge_commit_sha": pull.merged_as if pull.style in ("merge", "rebase") else None,
+            "squash_commit_sha": pull.merged_as if pull.style == "squash" else None,
             "source_branch": pull.branch,
             "target_branch": pull.base,
             "source_project_id": 2 if pull.fork else 1,
@@ -79,7 +84,9 @@ class FakeGitLab(FakeForge):
         pulls = [
             self._pull(pull)
             for pull in self.hosted.values()
-            if pull.state == "open" and request.query.get("source_branch") in (None, pull.branch)
+            if pull.state == request.query["state"].replace("opened", "open")
+            and request.query.get("source_branch") in (None, pull.branch)
+            and request.query.get("target_branch") in (None, pull.base)
         ]
         return self.page(request, pulls if request.query.get("sort") == "asc" else pulls[::-1])
 

@@ -44,6 +44,9 @@ class HostedPull:
     draft: bool = False
     fork: bool = False
     state: str = "open"
+    merged_as: str = ""
+    began_at: str = ""
+    style: str = ""
     asked: list = field(default_factory=list)
     said: list = field(default_factory=list)
 
@@ -126,13 +129,22 @@ class FakeForge(Loopback):
         self.approvals_needed = count
 
     def squash_merge(self, number):
+        self.merge(number, "squash")
+
+    def merge(self, number, style):
+        """`style` is merge, squash, rebase or fast-forward-only."""
         with self._lock:
             self._follow_branches()
             pull = self.hosted[number]
-            tree = self.git("merge-tree", "--write-tree", pull.base, pull.head)
-            squashed = self.git("commit-tree", tree, "-p", pull.base, "-m", pull.title)
-            self.git("update-ref", f"refs/heads/{pull.base}", squashed)
-            pull.state, pull.updated_at = "merged", self.now()
+            pull.began_at, tip = self.git("merge-base", pull.base, pull.head), pull.base
+            own = self.git("rev-list", "--reverse", f"{tip}..{pull.head}").split()
+            for commit in own if style == "rebase" else [pull.head]:
+                tree = self.git("merge-tree", "--write-tree", pull.base, commit)
+                parents = ["-p", tip, *["-p", commit] * (style == "merge")]
+                tip = self.git("commit-tree", tree, *parents, "-m", pull.title)
+            pull.merged_as = pull.head if style == "fast-forward-only" else tip
+            self.git("update-ref", f"refs/heads/{pull.base}", pull.merged_as)
+            pull.state, pull.style, pull.updated_at = "merged", style, self.now()
 
     def close(self, number):
         self.hosted[number].state, self.hosted[number].updated_at = "closed", self.now()

@@ -8,6 +8,8 @@ import time_machine
 
 from bot.forges.forge import Reviews
 from bot.forges.locate import connect
+from bot.git.repository import Repository
+from bot.replays.choosing import start_of
 from bot.web import WebError
 
 fakes_only = pytest.mark.parametrize("hosted", ["github", "gitlab"], indirect=True)
@@ -63,6 +65,29 @@ def test_merged_and_closed_are_told_apart(hosted, forge, head):
     assert forge.open_pulls() == []
     assert (forge.pull(merged).state, forge.pull(merged).head) == ("merged", head)
     assert forge.pull(closed).state == "closed"
+
+
+def test_a_merged_pull_began_where_it_left_the_base_however_it_was_merged(
+    hosted, forge, shop, tmp_path
+):
+    ours = shop.clone(tmp_path / "ours")
+    start, styles = (
+        ours.git("rev-parse", "main"),
+        ("fast-forward-only", "merge", "squash", "rebase"),
+    )
+    for style in styles:
+        for step in "12":
+            ours.branch(style, {f"{style}{step}.py": "1\n"})
+    ours.git("push", "-q", hosted.push_url, *styles)
+    for style in styles:
+        hosted.merge(hosted.open_pull(style), style)
+    hosted.close(hosted.open_pull("b"))
+    hosted.open_pull("c")
+    ours.git("pull", "-q", hosted.push_url, "main")
+    merged, repository = forge.merged_pulls("main"), Repository(ours.path)
+    assert {m.pull.branch: start_of(repository, m) for m in merged} == dict.fromkeys(styles, start)
+    assert all(m.pull.head == ours.git("rev-parse", m.pull.branch) and m.at for m in merged)
+    assert forge.merged_pulls("fix") == []
 
 
 def test_a_pull_is_opened_once_and_never_mistaken_for_a_forks(hosted, forge):
