@@ -18,11 +18,6 @@ from bot.wording import clipped, duration
 _PLAN_RETRY_SECONDS = 1800
 _SHORTEST_PAUSE_SECONDS = 5
 _MOST_QUOTED = 1500
-_UNMET = {
-    "committed": "it is done once it has a commit",
-    "merged": "it is done once it has landed",
-    "manual": "it is done when somebody says finish",
-}
 
 
 def failed(tasks: Tasks, task: Task, cause: str) -> Task:
@@ -53,9 +48,9 @@ def after_turn(
         if not question:
             return replace(task, state="checking")
         question = clipped(question, _MOST_QUOTED)
-        tasks.announce(
-            task, f"The agent asks this. Reply here, or tell {task.name} …\n{question}", CALL
-        )
+        # Entrants share a thread, so a plain reply would not say which of them it is for.
+        how = "Answer with" if task.part == "entrant" else "Reply here, or"
+        tasks.announce(task, f"The agent asks this. {how} tell {task.name} …\n{question}", CALL)
         return replace(task, state="asking", note=question)
     if ending.kind == "out-of-money":
         task = replace(task, too_little=max(budgets.dollars_left(ceilings), 0))
@@ -69,7 +64,8 @@ def requeued(tasks: Tasks, task: Task, ceilings: Sequence[budgets.Ceiling]) -> T
     text = f"Stopped with {ceiling.text} used. Its work is kept."
     text = text if task.turns else f"Not started: {ceiling.text} is used."
     advice = f" An admin can extend {task.name}{later}."
-    tasks.announce(task, text + advice, CALL, f"over {ceiling.key} {ceiling.limit}")
+    once = f"over {ceiling.key} {ceiling.limit}"
+    tasks.announce(task, text + advice, CALL, once, by_any_task=ceiling.shared)
     return replace(task, state="over-budget", note=f"{ceiling.text} used")
 
 
@@ -109,9 +105,10 @@ def ended(
             Errands(tasks.journal).request(errand, automatic_cause(task))
         elif task.published and task.published != row.work.head:
             headline += f" Say publish {task.name} to push the new commits."
-    unmet = "" if is_done else _UNMET[task.done_rule]
+    unmet = "" if is_done else orders.UNMET[task.done_rule]
     headline += f" {unmet.capitalize()}." if unmet else ""
-    tasks.announce(task, f"{headline}\n{clipped(task.said.strip(), _MOST_QUOTED)}", CALL)
+    if task.part != "entrant":  # A race says so once, for all of them.
+        tasks.announce(task, f"{headline}\n{clipped(task.said.strip(), _MOST_QUOTED)}", CALL)
     return replace(task, state="done" if is_done else "ended", note=problems.summary or unmet)
 
 

@@ -6,12 +6,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bot.config.settings import Project
+from bot.desk.race_row import race_row
 from bot.desk.tiers import Proof, Row, WorkFacts, place, position
-from bot.forecast.collisions import Forecast
+from bot.forecast.collisions import Collision, Forecast, Unknown
+from bot.forecast.folding import folded
 from bot.forges.board import PullRecord
 from bot.judge.findings import Finding
 from bot.judge.judgements import Judgement
 from bot.judge.reader import Reading
+from bot.tasks.races import Race, desk_name
 from bot.tasks.task import Task
 from bot.work.branches import Trunk
 from bot.work.piece import Work
@@ -28,7 +31,7 @@ class Look:
     """Also holds old work that is off the desk but still has findings."""
     readings: Mapping[str, Reading]
     findings: Sequence[Finding]
-    forecast: Forecast
+    forecast_by_entrant: Forecast
     older: frozenset[str] = frozenset()
     """Branches that have not moved lately. Some may have landed."""
     problems: Sequence[str] = ()
@@ -42,10 +45,30 @@ class Look:
     closed_pulls: Mapping[str, int] = field(default_factory=dict)
     buried: Sequence[Finding] = ()
     judgements: Mapping[str, Judgement] = field(default_factory=dict)
+    races: Sequence[Race] = ()
+    """The open ones."""
+    folds_races: bool = False
 
     @property
     def base(self) -> str:
         return self.trunk.name
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        return folded(self.forecast_by_entrant, entrants_among(self.tasks))
+
+    @property
+    def winners(self) -> dict[str, str]:
+        """By the name that their race had on the desk."""
+        return {desk_name(t.contest): name for name, t in self.tasks.items() if t.part == "winner"}
+
+    @cached_property
+    def overview(self) -> "Look":
+        """For the desk and for notices: a race is one row, and its findings wait for the pick."""
+        if not (entrants := entrants_among(self.tasks)):
+            return self
+        findings = [finding for finding in self.findings if finding.work not in entrants]
+        return replace(self, findings=findings, folds_races=True)
 
     @cached_property
     def dormant(self) -> frozenset[str]:
@@ -56,13 +79,11 @@ class Look:
     def rows(self) -> list[Row]:
         shown = {work.name: work for work in self.works if work.recent}
         findings, withheld = _by_work(self.findings), _by_work(self.withheld)
-        collisions, unknown = defaultdict(list), defaultdict(list)
-        for collision in self.forecast.collisions:
-            for name in collision.works:
-                collisions[name].append(collision)
-        for doubt in self.forecast.unknown:
-            unknown[doubt.a].append(doubt)
-            unknown[doubt.b].append(doubt)
+        collisions, unknown = _by_side(self.forecast)
+        if entrants := entrants_among(self.tasks):
+            own_collisions, own_unknown = _by_side(self.forecast_by_entrant)
+            collisions.update((name, own_collisions[name]) for name in entrants)
+            unknown.update((name, own_unknown[name]) for name in entrants)
 
         fixes = defaultdict(list)
         for name in sorted(shown.keys() & self.tasks.keys()):
@@ -94,12 +115,19 @@ class Look:
                     [finding for finding in self.buried if finding.head in own],
                 )
             )
+        if self.folds_races:
+            for race in self.races:
+                name = desk_name(race.contest.number)
+                if row := race_row(race, rows, collisions[name], self.trunk):
+                    rows[name] = row
+            rows = {name: row for name, row in rows.items() if name not in entrants}
         return sorted(rows.values(), key=position)
 
     @cached_property
     def for_public(self) -> "Look":
         """Only pushed work, without security findings or anything about this machine."""
         hidden = {work.name for work in self.works if not work.pushed}
+        hidden.update(entrants_among(self.tasks))
         hidden |= {work.name for work in self.works if work.parent in hidden}
         pushed = [finding for finding in self.findings if finding.work not in hidden]
         owner = {commit.id: work.name for work in self.works for commit in work.commits}
@@ -114,7 +142,8 @@ class Look:
             findings=[finding for finding in pushed if not finding.asked.security],
             withheld=[*(finding for finding in pushed if finding.asked.security), *buried],
             buried=(),
-            forecast=self.forecast.without(hidden),
+            forecast_by_entrant=self.forecast_by_entrant.without(hidden),
+            races=(),
             older=frozenset(),
             proofs={name: proof.without_logs for name, proof in self.proofs.items()},
             tasks={},
@@ -127,6 +156,22 @@ class Look:
 
     def seen_by(self, everything: bool) -> "Look":
         return self if everything else self.for_public
+
+
+def entrants_among(tasks: Mapping[str, Task]) -> dict[str, str]:
+    """Each entrant's work, and the name of its race on the desk."""
+    return {name: desk_name(task.contest) for name, task in tasks.items() if task.part == "entrant"}
+
+
+def _by_side(forecast: Forecast) -> tuple[dict[str, list[Collision]], dict[str, list[Unknown]]]:
+    collisions, unknown = defaultdict(list), defaultdict(list)
+    for collision in forecast.collisions:
+        for name in collision.works:
+            collisions[name].append(collision)
+    for doubt in forecast.unknown:
+        unknown[doubt.a].append(doubt)
+        unknown[doubt.b].append(doubt)
+    return collisions, unknown
 
 
 def _by_work(findings: Sequence[Finding]) -> dict[str, list[Finding]]:

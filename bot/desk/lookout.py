@@ -3,17 +3,18 @@
 import math
 import threading
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.checks.plan import Plan, plan_for
 from bot.config.settings import Project
-from bot.desk import task_work
+from bot.desk import entrants, task_work
 from bot.desk.hosting import Hosting
-from bot.desk.look import Look
+from bot.desk.look import Look, entrants_among
 from bot.desk.proof import proofs
+from bot.desk.scoring import keep_score
 from bot.desk.settling import Settling
 from bot.errors import BadInput, LanddeskError
 from bot.forecast.collisions import Forecast, forecast
@@ -30,6 +31,7 @@ from bot.judge.change import Unread
 from bot.judge.findings import Finding, Findings
 from bot.judge.judgements import Judgements
 from bot.judge.reader import Reader, Reading
+from bot.tasks.races import Races
 from bot.tasks.store import Tasks
 from bot.tasks.task import BRANCH_PREFIX
 from bot.work import remotes
@@ -134,10 +136,13 @@ class Lookout:
             since = 0 if everything else now - RECENT
             tasks = {task.branch: task for task in self._tasks.of_project(opened.id, since)}
             survey = opened.surveyor.survey(since, flagged.union(include), {*readings, *tasks})
-            branches = [replace(w, recent=True) if w.name in include else w for w in survey.works]
-            names = {*flagged, *include, *(work.name for work in branches)} - tasks.keys()
+            names = {*flagged, *include, *(work.name for work in survey.works)} - tasks.keys()
             tasks |= {task.branch: task for task in self._tasks.on_branches(opened.id, names)}
             tasks = {name: task for name, task in tasks.items() if task.part != "replay"}
+            for merged in entrants.merged_unpicked(opened.repository, self._cache, survey, tasks):
+                tasks |= {t.branch: t for t in Races(self._tasks).overtake(merged).entrants}
+            apart = entrants.kept_apart(opened.repository.git, survey, tasks)
+            branches = [replace(w, recent=True) if w.name in include else w for w in apart]
             dropped = {name for name, task in tasks.items() if task.state == "dropped"}
             branches = [work for work in branches if work.pull or work.name not in dropped]
             works = task_work.with_tasks(opened.repository.git, survey, branches, tasks.values())
@@ -149,7 +154,8 @@ class Lookout:
             due = (settled if reads else set()).union(read_now) - current.keys()
             # Merging is git's work and reading is Python's, so the two run side by side.
             with ThreadPoolExecutor(1) as pool:
-                merging = pool.submit(self._forecast, survey, branches if forecasts else [])
+                compared = branches if forecasts else []
+                merging = pool.submit(self._forecast, survey, compared, entrants_among(tasks))
                 current |= self._read([work for work in works if work.name in due and work.fork])
             found = merging.result()
             shared = task_work.shared_file_collisions(list(tasks.values()))
@@ -158,10 +164,10 @@ class Lookout:
             commits = [commit.id for work in shown for commit in work.commits]
             polled_at, poll_problem = opened.hosting.board.last_poll()
             slow = now - self._fetching_since > SLOW_FETCH_SECONDS
-            return Look(
+            look = Look(
                 *(self.project, opened.id, survey.base, now, works, current),
                 findings=self._findings.in_states(opened.id, "present"),
-                forecast=found,
+                forecast_by_entrant=found,
                 pushed_base=survey.pushed_base,
                 proofs=proofs(
                     self.project, opened.id, opened.repository, self._journal, self._cache, shown
@@ -180,6 +186,8 @@ class Lookout:
                 ),
                 polled_at=polled_at,
             )
+            races = keep_score(self._tasks, look)
+            return replace(look, races=races) if races else look
 
     def reading_of(self, work: str) -> Reading | None:
         return self._open().reader.readings().get(work)
@@ -235,15 +243,17 @@ class Lookout:
                 w.name: reader.record(w, found) for w, found in zip(works, results, strict=True)
             }
 
-    def _forecast(self, survey: Survey, works: Sequence[Work]) -> Forecast:
+    def _forecast(
+        self, survey: Survey, works: Sequence[Work], races: Mapping[str, str]
+    ) -> Forecast:
         if not (works := [work for work in works if work.recent]):
             return _NO_FORECAST
         repository = self.repository
-        facts = (works, merge_rules(repository, dict(survey.settings)))
+        facts = (works, merge_rules(repository, dict(survey.settings)), races)
         known_facts, known = self._last_forecast
         if facts != known_facts or known.unknown:
             conflicts = Conflicts(repository, self._cache, survey.graph, facts[1])
-            known = forecast(repository.git, survey.graph, conflicts, works)
+            known = forecast(repository.git, survey.graph, conflicts, works, races)
             self._last_forecast = facts, known
         return known
 

@@ -77,6 +77,8 @@ class WorkFacts:
     closed_pull: int = 0
     buried: Sequence[Finding] = ()
     """Secrets that only its earlier commits hold."""
+    race: str = ""
+    """The id of the race that this row stands for."""
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,7 @@ def _findings(facts: WorkFacts) -> Iterator[Reason]:
         yield Reason(Tier.YOU, "needs a member's review")
 
 
-def _collisions(facts: WorkFacts) -> Iterator[Reason]:
+def about_collisions(facts: WorkFacts) -> Iterator[Reason]:
     name = facts.work.name
     own = [collision for collision in facts.collisions if collision.is_own]
     real = [collision for collision in own if not collision.only_generated]
@@ -325,7 +327,7 @@ def _stack(facts: WorkFacts) -> Iterator[Reason]:
 
 _RULES: tuple[Callable[[WorkFacts], Iterator[Reason]], ...] = (
     _findings,
-    _collisions,
+    about_collisions,
     _progress,
     _unknowns,
     _checks,

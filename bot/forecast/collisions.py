@@ -50,6 +50,11 @@ class Collision:
     def other_than(self, name: str) -> str:
         return self.b if name == self.a else self.a
 
+    def renamed(self, names: Mapping[str, str]) -> "Collision":
+        a, b, gives_way = (names.get(name, name) for name in (self.a, self.b, self.gives_way))
+        a, b = (a, b) if self.with_base else sorted((a, b))
+        return replace(self, a=a, b=b, gives_way=gives_way)
+
 
 @dataclass(frozen=True)
 class Unknown:
@@ -73,42 +78,45 @@ class Forecast:
         )
 
 
-def forecast(git: Git, graph: Graph, conflicts: Conflicts, works: Sequence[Work]) -> Forecast:
+def forecast(
+    git: Git, graph: Graph, conflicts: Conflicts, works: Sequence[Work], races: Mapping[str, str]
+) -> Forecast:
+    """`races` names each entrant's race. Only one will land, and none until it is picked."""
     related = sorted((work for work in works if work.fork), key=lambda work: work.name)
-    on_base = {(work.head, work.target.head): work for work in related}
-    between = {
-        (a.head, b.head): (a, b)
+    on_base = [((work.head, work.target.head), work) for work in related]
+    between = [
+        ((a.head, b.head), a, b)
         for a, b in combinations(related, 2)
-        if a.target.name == b.target.name
-    }
-    paths, failed = conflicts.among([*on_base, *between])
-    base_paths = {work.name: paths[pair] for pair, work in on_base.items() if pair in paths}
-    clashes = {pair: sides for pair, sides in between.items() if pair in paths}
+        if a.target.name == b.target.name and races.get(a.name, a.name) != races.get(b.name, b.name)
+    ]
+    pairs = [pair for pair, _ in on_base] + [pair for pair, _, _ in between]
+    paths, failed = conflicts.among(list(dict.fromkeys(pairs)))
+    base_paths = {work.name: paths[pair] for pair, work in on_base if pair in paths}
+    clashes = [(pair, a, b) for pair, a, b in between if pair in paths]
     behind = _behind_base(graph, conflicts, clashes, base_paths)
 
     found = [
         Collision(work.name, work.target.name, tuple(paths[pair]), work.name, with_base=True)
-        for pair, work in on_base.items()
+        for pair, work in on_base
         if pair in paths
     ]
     found += [
         Collision(
             *(a.name, b.name, tuple(paths[pair])),
-            gives_way=behind.get(pair, who_gives_way(a, b)).name,
-            via_base=pair in behind,
+            gives_way=behind.get((a.name, b.name), who_gives_way(a, b)).name,
+            via_base=(a.name, b.name) in behind,
         )
-        for pair, (a, b) in clashes.items()
+        for pair, a, b in clashes
     ]
     unknown = [
         Unknown(work.name, work.target.name, failed.get(pair, work.problem), with_base=True)
         for work in works
         if (pair := (work.head, work.target.head)) in failed or not work.fork
     ]
-    unknown += [
-        Unknown(a.name, b.name, failed[pair]) for pair, (a, b) in between.items() if pair in failed
-    ]
+    unknown += [Unknown(a.name, b.name, failed[pair]) for pair, a, b in between if pair in failed]
     collisions = tuple(_labelled(git, found, {work.name: work.parent for work in works}))
-    return Forecast(collisions, tuple(unknown), landing_order(works, collisions, unknown))
+    landable = [work for work in works if work.name not in races]
+    return Forecast(collisions, tuple(unknown), landing_order(landable, collisions, unknown))
 
 
 def who_gives_way(a: Work, b: Work) -> Work:
@@ -148,17 +156,17 @@ def landing_order(
 def _behind_base(
     graph: Graph,
     conflicts: Conflicts,
-    clashes: Mapping[Pair, tuple[Work, Work]],
+    clashes: Sequence[tuple[Pair, Work, Work]],
     base_paths: Mapping[str, list[str]],
-) -> dict[Pair, Work]:
-    """Pairs where one side conflicts only with base commits that the other already has."""
-    suspects = {
-        (older.head, newer.fork, newer.head): (pair, older)
-        for pair, sides in clashes.items()
-        for older, newer in (sides, sides[::-1])
-        if older.name in base_paths and not graph.reaches(older.head, newer.fork)
-    }
-    return dict(suspects[case] for case in sorted(conflicts.only_through_base(suspects)))
+) -> dict[tuple[str, str], Work]:
+    """Pairs of names where one side conflicts only with base commits that the other already has."""
+    suspects = defaultdict(list)
+    for _, a, b in clashes:
+        for older, newer in ((a, b), (b, a)):
+            if older.name in base_paths and not graph.reaches(older.head, newer.fork):
+                suspects[older.head, newer.fork, newer.head].append(((a.name, b.name), older))
+    proven = sorted(conflicts.only_through_base(suspects))
+    return dict(found for case in proven for found in suspects[case])
 
 
 def _labelled(

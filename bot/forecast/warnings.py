@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from bot.forecast.collisions import Collision, Forecast
@@ -49,8 +49,13 @@ def groups(collisions: Iterable[Collision]) -> list[Group]:
     ]
 
 
-def update(journal: Journal, project: int, forecast: Forecast, now: float) -> list[Alert]:
-    """Brings the stored warnings up to date. Returns the open ones and the lately cleared."""
+def update(
+    journal: Journal, project: int, forecast: Forecast, now: float, winners: Mapping[str, str]
+) -> list[Alert]:
+    """Brings the stored warnings up to date. Returns the open ones and the lately cleared.
+
+    A race's warnings pass to its winner.
+    """
     in_doubt = {frozenset((doubt.a, doubt.b)) for doubt in forecast.unknown}
     with journal.transaction():
         rows = journal.run(
@@ -58,7 +63,7 @@ def update(journal: Journal, project: int, forecast: Forecast, now: float) -> li
             " ORDER BY cleared_at IS NOT NULL, id",
             *(project, now - REOPEN_SECONDS),
         )
-        stored = [_alert(row) for row in rows]
+        stored = [_alert(row, winners) for row in rows]
         # Could not look is not cleared.
         unverified = [
             collision
@@ -121,9 +126,11 @@ def _stored(group: Group) -> str:
     return json.dumps([asdict(collision) for collision in group])
 
 
-def _alert(row: sqlite3.Row) -> Alert:
+def _alert(row: sqlite3.Row, winners: Mapping[str, str]) -> Alert:
     collisions = tuple(
-        Collision(**found | {key: tuple(found[key]) for key in ("paths", "generated")})
+        Collision(**found | {key: tuple(found[key]) for key in ("paths", "generated")}).renamed(
+            winners
+        )
         for found in json.loads(row["collisions"])
     )
     return Alert(row["id"], collisions, row["cleared_at"], bool(row["replaced"]))

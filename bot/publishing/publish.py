@@ -36,7 +36,7 @@ class Published:
 def refuse_unless_publishable(task: Task) -> None:
     if task.part == "replay":
         raise BadInput(f"{task.name} is a replay, and those are never published.")
-    if task.part in ("entrant", "loser"):
+    if task.part == "loser" or (task.part == "entrant" and task.state != "dropped"):
         why = f"Say pick {task.name} first." if task.part == "entrant" else "Another was picked."
         raise BadInput(f"{task.name} is in a race. {why}")
     if task.workspace == "checkout":

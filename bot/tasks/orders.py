@@ -8,6 +8,11 @@ from bot.secrets import mask
 from bot.tasks.task import GOING, Task
 
 _CARRY_ON = "Carry on from where you were. If something went wrong, try another way."
+UNMET = {
+    "committed": "it is done once it has a commit",
+    "merged": "it is done once it has landed",
+    "manual": "it is done when somebody says finish",
+}
 
 
 def told(task: Task, message: str) -> Task:
@@ -47,6 +52,12 @@ def finish(task: Task) -> Task:
 
 def drop(task: Task, who: str) -> Task:
     return replace(task, state="dropped", note=f"{who} dropped it")
+
+
+def ended_cleanly(task: Task) -> bool:
+    """Its agent finished with commits, and nothing was found wrong with them."""
+    finished = task.state in ("done", "ended") and not task.signed_off
+    return finished and task.head not in ("", task.start) and task.note in ("", *UNMET.values())
 
 
 def wait_for(task: Task, others: Iterable[int], look_up: Callable[[int], Task]) -> Task:

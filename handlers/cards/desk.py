@@ -120,6 +120,8 @@ def _worth_saying(row: Row, shared: Collection[str]) -> list[Reason]:
 
 
 def _buttons(look: Look, row: Row) -> tuple[Button, ...]:
+    if row.facts.race:
+        return (Button("Standings", f"show {row.facts.race}"),)
     awaiting = [f for reason in row.reasons if reason.tier == Tier.YOU for f in reason.findings]
     if len(awaiting) == 1 and row.tier == Tier.YOU:
         return verdict_buttons(awaiting[0].id)
@@ -131,6 +133,8 @@ def _buttons(look: Look, row: Row) -> tuple[Button, ...]:
 
 def publish_button(look: Look, row: Row) -> tuple[Button, ...]:
     task, work = row.facts.task, row.work
+    if task and task.part == "entrant":
+        return (Button("Pick", f"pick {task.name}"),) if work.files else ()
     if not (task and look.pushed_base and work.files) or task.state in GOING:
         return ()
     if task.workspace == "checkout" or (work.pull and work.pushed):

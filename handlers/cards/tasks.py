@@ -10,7 +10,7 @@ CHECKOUT_WARNING = (
     "Agents share this project's checkout. Git's config and hooks are read-only to them, but they"
     " can move its branches and read its ignored files."
 )
-_METERING = {
+METERING = {
     "late": "Its harness reports cost between turns, so the dollar limit is enforced only there.",
     "none": "Its harness reports no cost, so only the time limit is enforced.",
 }
@@ -50,20 +50,22 @@ def progress_card(task: Task, project: str, wait: Wait | None, live: bool = True
         lines.append(line(usage(task)))
     if task.pull_url:
         lines.append(line(Span(task.pull_url, url=task.pull_url)))
-    if task.metering in _METERING:
-        lines.append(line(dim(_METERING[task.metering])))
+    if task.metering in METERING:
+        lines.append(line(dim(METERING[task.metering])))
     unpublished = task.workspace == "worktree" and task.head not in ("", task.start, task.published)
-    publish = ["publish"] * (unpublished and task.state in ("done", "ended"))
-    actions = (*_ACTIONS.get(task.state, ("stop",)), *publish, "log")
+    onward = "pick" if task.part == "entrant" else "publish"
+    publish = [onward] * (unpublished and task.state in ("done", "ended"))
+    steering = () if task.part == "loser" else _ACTIONS.get(task.state, ("stop",))
+    actions = (*steering, *publish, "log")
     buttons = tuple(Button(action.capitalize(), f"{action} {task.name}") for action in actions)
     return Card(f"Task {task.name} · {project}", tuple(lines), buttons, opens_thread=True)
 
 
-def thread_card(task: Task, text: str, mention: str) -> Card:
+def thread_card(speaker: str, text: str, mention: str) -> Card:
     first, *rest = text.strip().split("\n")
     called = (Span(mention, mention=mention), ", ") if mention else ()
     quoted = (item(part) for part in rest if part.strip())
-    return Card(lines=(line(*called, strong(task.name), f" · {first}"), *quoted))
+    return Card(lines=(line(*called, strong(speaker), f" · {first}"), *quoted))
 
 
 def task_item(task: Task, project: str, wait: Wait | None) -> Line:

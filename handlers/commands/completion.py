@@ -46,5 +46,6 @@ def _values(slot: str, lookouts: Sequence[Lookout]) -> Iterator[str]:
         else:
             yield from (row.work.name for row in look.rows)
             yield from (row.facts.task.name for row in look.rows if row.facts.task)
+            yield from (race.id for race in look.races)
     if slot in ("what", "name"):
         yield from QUESTIONS

@@ -18,7 +18,7 @@ _WHOSE = Param("whose", "Only your own work", "word", choices=("mine",))
 
 @command("desk", "Every piece of work, in the order it is cheapest to trust", _WHOSE, ALL, PROJECT)
 def desk(caller: Caller, config: Config, whose: str, all: bool) -> Answer:
-    looks, problems = caller.looks(lambda lookout: lookout.look(everything=all))
+    looks, problems = caller.looks(lambda lookout: lookout.look(everything=all).overview)
     rows = all_rows(looks)
     if whose:
         rows = _own(caller, config, looks, rows)
@@ -28,7 +28,7 @@ def desk(caller: Caller, config: Config, whose: str, all: bool) -> Answer:
 
 @command("forecast", "Which work conflicts with other work or with the base", ALL, PROJECT)
 def forecast(caller: Caller, all: bool) -> Answer:
-    looks, problems = caller.looks(lambda lookout: lookout.look(everything=all, reads=False))
+    looks, problems = caller.looks(lambda lookout: lookout.look(all, reads=False).overview)
     lines = problem_lines(problems)
     for look in looks:
         lines += [line(strong(look.project.name))] * (len(looks) > 1)
@@ -64,7 +64,8 @@ def row_data(look: Look, row: Row) -> dict[str, object]:
         "added": work.added,
         "removed": work.removed,
         "owner": row.owner,
-        "task": row.facts.task and row.facts.task.name,
+        "task": row.facts.task.name if row.facts.task and not row.facts.race else None,
+        "race": row.facts.race or None,
         "moved_at": work.moved_at,
         "base": work.target.name,
         "parent": work.parent or None,

@@ -84,7 +84,7 @@ def queued(caller: Caller, config: Config, tasks: Tasks, added: list[Task], wait
 def _last_words(tasks: Tasks, task: Task) -> tuple[Line, ...]:
     """What its thread would have been told."""
     calls = [event for event in events.about(tasks.journal, [task.subject]) if event.kind == CALL]
-    said = thread_card(task, calls[-1].text, "").lines if calls else ()
+    said = thread_card(task.name, calls[-1].text, "").lines if calls else ()
     publishing = Errands(tasks.journal).caused_by(automatic_cause(task), task.project)
     return (*said, *errand_card(publishing, "", tasks).lines) if publishing else said
 

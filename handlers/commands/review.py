@@ -20,6 +20,7 @@ from handlers.cards.parked import proposal_card
 from handlers.cards.review import review_card
 from handlers.cards.tasks import progress_card
 from handlers.cards.watches import found_card
+from handlers.commands import racing
 from handlers.commands.caller import Caller, Seat
 from handlers.commands.declaration import PROJECT, WORK, Answer, command
 from handlers.commands.desk import row_data
@@ -35,7 +36,9 @@ MOST_PATCH_BYTES = 5_000_000
 @command(
     "show",
     "The half-minute review of a piece of work, or one finding",
-    replace(WORK, help="A branch or pull request, a finding such as F12 or W12, or a proposal"),
+    replace(
+        WORK, help="A branch or pull request, a finding such as F12 or W12, a proposal or a race"
+    ),
     PROJECT,
 )
 def show(caller: Caller, config: Config, findings: Findings, tasks: Tasks, work: str) -> Answer:
@@ -44,6 +47,8 @@ def show(caller: Caller, config: Config, findings: Findings, tasks: Tasks, work:
     except NoSuchWork:
         if other := _sighting_or_proposal(caller, tasks, work):
             return other
+        if race := racing.race_named(caller, tasks, work):
+            return racing.shown(tasks, *race)
         with suppress(LanddeskError):
             task, seat = caller.task(tasks, work)
             wait = current_waits(tasks, config, caller.projects).get(task.id)
@@ -88,7 +93,13 @@ def diff(caller: Caller, tasks: Tasks, work: str) -> Answer:
     if proposal_number(work) is not None:
         with suppress(BadInput):  # It may be a branch's name.
             return _proposed_diff(*proposal_named(caller, tasks.journal, work))
-    lookout, _, row = find_work(caller, work)
+    try:
+        lookout, _, row = find_work(caller, work)
+    except NoSuchWork:
+        racing.refuse_a_race(caller, tasks, work)
+        if lost := _entrants_diff(caller, tasks, work):
+            return lost
+        raise
     found = row.work
     if not found.files:
         raise LanddeskError(
@@ -97,6 +108,20 @@ def diff(caller: Caller, tasks: Tasks, work: str) -> Answer:
     against = found.parent or found.target.name
     summary = f"{size(found)} in {counted(len(found.files), 'file')}, against {against}"
     return _patch(lookout, found.name, found.start, found.head, against, summary)
+
+
+def _entrants_diff(caller: Caller, tasks: Tasks, typed: str) -> Answer | None:
+    """One that is out of its race has left the desk, but its commits are kept."""
+    try:
+        task, seat = caller.task(tasks, typed)
+    except LanddeskError:
+        return None
+    if not seat or task.part not in ("entrant", "loser"):
+        return None
+    if task.head in ("", task.start):
+        raise LanddeskError(f"There is no patch for {task.name}: it has no commits.")
+    summary = f"{task.state}, at {task.head[:9]}, against where its race began"
+    return _patch(seat.lookout, task.branch, task.start, task.head, task.start[:12], summary)
 
 
 def _proposed_diff(proposal: Proposal, seat: Seat) -> Answer:

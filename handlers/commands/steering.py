@@ -8,11 +8,13 @@ from dataclasses import replace
 from bot.config.settings import Config
 from bot.errors import BadInput
 from bot.tasks import budgets, orders
+from bot.tasks.races import Races
 from bot.tasks.requests import amount_in
 from bot.tasks.spend import money
 from bot.tasks.store import Tasks
 from bot.tasks.task import Task
 from handlers.cards.card import sentence, strong
+from handlers.commands import racing
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import PROJECT, TASK, Answer, Command, Param, Role, command
 from handlers.commands.starting import names_in
@@ -45,8 +47,10 @@ def finish(caller: Caller, tasks: Tasks, task: str) -> Answer:
     return _answer(_obey(caller, tasks, task, "finish", orders.finish), "is done")
 
 
-@_order("drop", "Give up on a task, and take it off the desk")
+@_order("drop", "Give up on a task or a race, and take it off the desk")
 def drop(caller: Caller, tasks: Tasks, task: str) -> Answer:
+    if race := racing.race_named(caller, tasks, task):
+        return racing.called_off(caller, tasks, race[0])
     dropped = _obey(caller, tasks, task, "drop", lambda t: orders.drop(t, caller.name))
     kept = ". What it committed is kept" * bool(dropped.turns)
     return _answer(
@@ -84,6 +88,7 @@ def extend(
 ) -> Answer:
     if task.casefold() == "today":
         return _extend_today(caller, config, tasks, amount_in(dollars))
+    racing.refuse_a_race(caller, tasks, task)
     found, seat = caller.task(tasks, task)
     if seat is None:
         raise BadInput(f"{found.name} is in another project. Pass its --repo or --config.")
@@ -135,7 +140,13 @@ def _obey(
     change: Callable[[Task], Task],
     text: str = "",
 ) -> Task:
-    return tasks.obey(caller.task(tasks, typed)[0].id, order, text, caller.act, change)
+    def unless_out_of_its_race(task: Task) -> Task:
+        Races(tasks).refuse_if_out(task)
+        return change(task)
+
+    racing.refuse_a_race(caller, tasks, typed)
+    id = caller.task(tasks, typed)[0].id
+    return tasks.obey(id, order, text, caller.act, unless_out_of_its_race)
 
 
 def _answer(task: Task, effect: str) -> Answer:

@@ -2,9 +2,10 @@
 
 import asyncio
 from asyncio import to_thread
+from collections.abc import Callable
 
 from bot.judge.findings import Findings
-from handlers.cards.card import REAL
+from handlers.cards.card import NOT_REAL, REAL, sentence
 from handlers.delivery import reactions
 from handlers.delivery.intake import Intake
 from handlers.delivery.outbox import Letter, Outbox
@@ -13,12 +14,18 @@ from handlers.delivery.surface import Activity, Busy, Impossible, Inbound, Surfa
 
 class CatchUp:
     def __init__(
-        self, surface: Surface, intake: Intake, outbox: Outbox, findings: Findings
+        self,
+        surface: Surface,
+        intake: Intake,
+        outbox: Outbox,
+        findings: Findings,
+        send: Callable[[], None],
     ) -> None:
         self._surface = surface
         self._intake = intake
         self._outbox = outbox
         self._findings = findings
+        self._send = send
         self._due: asyncio.Queue[Letter | None] = asyncio.Queue()
 
     def on(self, letter: Letter | None = None) -> None:
@@ -57,15 +64,33 @@ class CatchUp:
 
     async def _decide(self, letter: Letter, activity: Activity) -> None:
         """Their order is lost, so where a proposal has both reactions, declining goes first."""
-        present, message = activity.reactions if letter.proposal else (), letter.message or ""
-        for user, emoji in sorted(present, key=lambda pair: pair[1] == REAL):
-            reaction = Inbound(
+        present, message = activity.reactions, letter.message or ""
+        found = [
+            Inbound(
                 *(self._surface.name, f"caught up:{message}:{user}:{emoji}", "reaction", user),
                 channel=letter.to.channel,
                 text=emoji,
                 message=message,
             )
+            for user, emoji in sorted(present, key=lambda pair: pair[1] == REAL)
+        ]
+        if letter.race:
+            found = await self._unanimous(letter, found)
+        for reaction in found:
             await self._intake.receive(reaction)
+
+    async def _unanimous(self, letter: Letter, found: list[Inbound]) -> list[Inbound]:
+        """Choosing between members who disagree would be the bot picking."""
+        picks = [reaction for reaction in found if await self._intake.may_pick(reaction)]
+        if len({reaction.text for reaction in picks}) < 2:
+            return picks[:1]
+        card = sentence(
+            "Members reacted with different numbers while I was away, and I cannot tell who was"
+            " first. Nothing is picked. Press a button, or say pick TASK."
+        )
+        await to_thread(self._outbox.put, f"{letter.key}:split", letter.to, card, under=letter.key)
+        self._send()
+        return []
 
     async def _compare(self, number: int) -> None:
         name = self._surface.name
@@ -78,7 +103,7 @@ class CatchUp:
                 and (activity := await self._read(letter))
             ):
                 read = letter
-                present |= dict.fromkeys(activity.reactions, letter)
+                present |= {p: letter for p in activity.reactions if p[1] in (REAL, NOT_REAL)}
         if read is None:
             return
         (finding,) = await to_thread(self._findings.numbered, [number])

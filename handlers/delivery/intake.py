@@ -10,9 +10,11 @@ from bot.errors import LanddeskError
 from bot.journal.database import Journal
 from bot.judge.verdicts import REACTION
 from bot.tasks.parked import Parked
+from bot.tasks.races import Races
 from handlers.cards.card import Card, sentence
 from handlers.commands import confirming, registry
 from handlers.commands.caller import NoSuchName, NotAllowed
+from handlers.commands.declaration import Role
 from handlers.commands.naming import NoSuchWork
 from handlers.commands.registry import Services
 from handlers.delivery import reactions
@@ -80,6 +82,16 @@ class Intake:
         identity = await self._identify(inbound)
         reply = await to_thread(self._reaction, inbound, identity, finding) if identity else None
         await self._finish(inbound, reply, changed=True)
+
+    async def may_pick(self, reaction: Inbound) -> bool:
+        """Whether it names an entrant of an open race, and comes from a member."""
+        thread = await to_thread(self._thread_of, reaction)
+        race = thread.race if reaction.text in thread.reactions else None
+        if not race or race.ending or not (identity := await self._identify(reaction)):
+            return False
+        caller, _ = self._access.admit(reaction, identity, REACTION)
+        ours = await to_thread(lambda: caller.projects.get(race.contest.project))
+        return any(s.role >= Role.MEMBER for s in caller.seats if s.lookout.project is ours)
 
     async def _handle(self, inbound: Inbound, views: asyncio.TaskGroup) -> None:
         thread = await to_thread(self._thread_of, inbound)
@@ -158,14 +170,13 @@ class Intake:
 
     def _keep_if_ours(self, inbound: Inbound) -> None:
         if inbound.kind in _REACTIONS:
-            thread = self._thread_of(inbound)
-            ours = bool(thread.finding or thread.proposal)
+            ours = inbound.text in self._thread_of(inbound).reactions
         elif inbound.kind != "message" or inbound.mentioned:
             ours = True
         elif (thread := self._thread_of(inbound)).task:
             ours = not inbound.mentions_others
         else:
-            ours = inbound.direct or bool(thread.finding or thread.proposal)
+            ours = inbound.direct or bool(thread.finding or thread.proposal or thread.race)
         if ours:
             self._inbox.add(inbound)
 
@@ -175,7 +186,8 @@ class Intake:
             return Thread()
         task = self._services.tasks.get(letter.task).name if letter.task else ""
         proposals = Parked(self._journal).numbered([letter.proposal]) if letter.proposal else []
-        return Thread(letter.finding, task, next(iter(proposals), None))
+        race = Races(self._services.tasks).get(letter.race) if letter.race else None
+        return Thread(letter.finding, task, next(iter(proposals), None), race)
 
     def _answer(
         self, inbound: Inbound, identity: Identity, request: Request

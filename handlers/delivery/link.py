@@ -36,7 +36,9 @@ class Link:
         self._desk_changed, self._state_changed = desk_changed, state_changed
         outbox = Outbox(journal)
         self._intake = Intake(surface, journal, access, services, self._handled)
-        self._catch_up = CatchUp(surface, self._intake, outbox, services.findings)
+        self._catch_up = CatchUp(
+            surface, self._intake, outbox, services.findings, lambda: self._handled(False)
+        )
         channels = [c for one in access.lookouts for c in one.project.channels(surface.name)]
         self.sender = Sender(surface, outbox, channels, self._catch_up.on)
 

@@ -8,8 +8,10 @@ from bot.errors import BadInput
 from bot.judge.findings import number_in
 from bot.judge.verdicts import REACTION, reason_in, verdict_in
 from bot.tasks.parked import Proposal
-from handlers.cards.card import REAL
-from handlers.commands import parked, registry, steering, verdicts
+from bot.tasks.races import Race
+from handlers.cards.card import NOT_REAL, REAL
+from handlers.cards.races import NUMBERS
+from handlers.commands import parked, racing, registry, steering, verdicts
 from handlers.commands.declaration import Command
 from handlers.commands.parsing import Arguments, Word, checked, split
 from handlers.delivery.surface import Inbound
@@ -62,9 +64,19 @@ class Thread:
     finding: int | None = None
     task: str = ""
     proposal: Proposal | None = None
+    race: Race | None = None
+
+    @property
+    def reactions(self) -> tuple[str, ...]:
+        """Those that mean something on its first message."""
+        if self.race:
+            return NUMBERS[: len(self.race.entrants)]
+        return (REAL, NOT_REAL) if self.finding or self.proposal else ()
 
     @property
     def subject(self) -> str:
+        if self.race:
+            return f"race {self.race.id}"
         if self.proposal:
             return f"proposal {self.proposal.id}"
         return f"task {self.task}" if self.task else f"finding F{self.finding}" * bool(self.finding)
@@ -74,6 +86,8 @@ def request_in(inbound: Inbound, thread: Thread) -> Request | PlainWords | None:
     """None for talk that is not meant for the bot."""
     if thread.proposal and inbound.kind in ("reaction", "unreaction", "message"):
         return _about_a_proposal(inbound, thread.proposal)
+    if thread.race and inbound.kind in ("reaction", "unreaction", "message"):
+        return _about_a_race(inbound, thread.race)
     if inbound.options:
         command = registry.named(inbound.text)
         return Request(command, checked(command, inbound.options), "command")
@@ -126,6 +140,24 @@ def _about_a_proposal(inbound: Inbound, proposal: Proposal) -> Request | PlainWo
     if inbound.mentioned or (words and words[0].text.casefold() == _LAND.text):
         return _command_or_plain(words)
     return None
+
+
+def _about_a_race(inbound: Inbound, race: Race) -> Request | PlainWords | None:
+    """Unless the bot is addressed, "pick 2" is advice to a colleague, and decides nothing."""
+    names = [task.name for task in race.entrants]
+    if inbound.kind == "unreaction":
+        return None
+    if inbound.kind == "reaction":
+        return Request(racing.pick, {"task": names[NUMBERS.index(inbound.text)]}, REACTION)
+    words = split(inbound.text)
+    first, second = (*(word.text.casefold().rstrip(".,:!") for word in words[:2]), "", "")[:2]
+    answers = first == "tell" and second in names
+    if not (inbound.mentioned or inbound.direct or first == _LAND.text or answers):
+        return None
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
+    if (name := numbered.get(second.lstrip("#"))) and first in (*_ABOUT_A_TASK, "pick", "tell"):
+        words = [words[0], Word(name), *words[2:]]
+    return _command_or_plain(words)
 
 
 def _with_subject(inbound: Inbound, words: list[Word], thread: Thread) -> list[Word]:

@@ -21,6 +21,7 @@ class Letter:
     finding: int | None
     task: int | None
     proposal: int | None
+    race: int | None
     card: Card
     shown: Card | None
     """What the platform has, or has if the last try arrived. None when that is not known."""
@@ -43,18 +44,19 @@ class Outbox:
         task: int | None = None,
         under: str | None = None,
         proposal: int | None = None,
+        race: int | None = None,
     ) -> None:
         """`under` is the key of the message in whose thread it goes.
 
         A reply is never edited, and neither is a message that somebody deleted.
         """
         self._journal.run(
-            "INSERT INTO outbox"
-            " (card, key, surface, lane, address, reply, finding, task, under, proposal, state)"
-            " VALUES (?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'waiting') ON CONFLICT DO UPDATE"
+            "INSERT INTO outbox (card, key, surface, lane, address, reply,"
+            " finding, task, under, proposal, race, state)"
+            " VALUES (?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'waiting') ON CONFLICT DO UPDATE"
             " SET card = ?1, state = 'waiting' WHERE card != ?1 AND state != 'dead' AND NOT reply",
             *(masked(card).to_json(), key, to.surface, to.user or to.channel),
-            *(json.dumps(asdict(to)), reply, finding, task, under, proposal),
+            *(json.dumps(asdict(to)), reply, finding, task, under, proposal, race),
         )
 
     def with_keys(self, keys: Iterable[str]) -> dict[str, Letter]:
@@ -65,11 +67,12 @@ class Outbox:
         return self._where("finding = ? AND state != 'dead'", finding)
 
     def subject_of(self, surface: str, channel: str, message: str) -> Letter | None:
-        """The finding's, task's or proposal's own message with this id."""
+        """The finding's, task's, proposal's or race's own message with this id."""
         for subject in (
             "finding IS NOT NULL AND lane = ?",
             f"task IS NOT NULL AND (lane = ? OR {_PRIVATE})",
             "proposal IS NOT NULL AND lane = ?",
+            f"race IS NOT NULL AND (lane = ? OR {_PRIVATE})",
         ):
             condition = f"surface = ? AND message = ? AND {subject}"
             if found := self._where(condition, surface, message, channel):
@@ -77,12 +80,14 @@ class Outbox:
         return None
 
     def open_threads(self, surface: str) -> list[Letter]:
-        """Newest first: findings not closed, tasks that keep a workspace, and parked work."""
+        """Newest first: findings not closed, tasks with a workspace, parked work and open races."""
         return self._where(
             "surface = ? AND message != '' AND state != 'dead' AND (finding IN"
             " (SELECT number FROM findings WHERE state != 'closed') OR task IN"
             " (SELECT id FROM tasks WHERE NOT json_extract(facts, '$.cleaned')) OR proposal IN"
-            " (SELECT id FROM proposals WHERE state = 'parked')) ORDER BY id DESC",
+            " (SELECT id FROM proposals WHERE state = 'parked') OR race IN"
+            " (SELECT id FROM contests WHERE json_extract(facts, '$.facts.ending') IS NULL))"
+            " ORDER BY id DESC",
             surface,
         )
 
@@ -101,7 +106,8 @@ class Outbox:
             "surface = ? AND state = 'waiting' AND lane = ?"
             " AND id NOT IN (SELECT value FROM json_each(?))"
             " AND (under IS NULL OR root IS NOT NULL)"
-            " ORDER BY reply DESC, message IS NOT NULL AND task IS NOT NULL, id LIMIT 1",
+            " ORDER BY reply DESC, message IS NOT NULL AND coalesce(task, race) IS NOT NULL,"
+            " id LIMIT 1",
             *(surface, lane, json.dumps(list(passing_over))),
         )
         return found[0] if found else None
@@ -138,6 +144,7 @@ def _letter(row: sqlite3.Row) -> Letter:
         finding=row["finding"],
         task=row["task"],
         proposal=row["proposal"],
+        race=row["race"],
         card=Card.from_json(row["card"]),
         shown=Card.from_json(row["shown"]) if row["shown"] else None,
         message=row["message"],

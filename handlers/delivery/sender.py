@@ -26,7 +26,7 @@ class Sender:
         channels: Sequence[str],
         posted: Callable[[Letter], None],
     ) -> None:
-        """`posted` hears of each finding, task or proposal whose message has just appeared."""
+        """`posted` hears of each new message of a finding, a task, a proposal or a race."""
         self._surface = surface
         self._outbox = outbox
         self._channels = channels
@@ -86,7 +86,7 @@ class Sender:
             await self._saved(replace(letter, shown=card))
         if letter.tried_at:
             await self._surface.complete(to, message, card)
-            if letter.finding or letter.task or letter.proposal:
+            if letter.finding or letter.task or letter.proposal or letter.race:
                 self._posted(letter)
         await to_thread(self._outbox.finish, letter, True)
         return bool(message)

@@ -22,7 +22,7 @@ class Inbound:
     """For something in a thread, the channel that holds the thread."""
     text: str = ""
     """As typed, without the platform's escapes or the bot's mention. For a button, its command.
-    For a reaction, REAL or NOT_REAL. For a native slash command, its name."""
+    For a reaction, REAL, NOT_REAL or one of NUMBERS. For a native slash command, its name."""
     options: Mapping[str, str | bool] = field(default_factory=dict)
     """A native slash command's arguments."""
     message: str = ""
@@ -66,7 +66,7 @@ class Activity:
     """What people have left on one of the bot's messages."""
 
     reactions: frozenset[tuple[str, str]]
-    """Pairs of a user, and REAL or NOT_REAL."""
+    """Pairs of a user, and REAL, NOT_REAL or one of NUMBERS."""
     replies: tuple[Inbound, ...]
 
 

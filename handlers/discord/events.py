@@ -8,6 +8,7 @@ from typing import Any
 import discord
 
 from handlers.cards.card import NOT_REAL, REAL
+from handlers.cards.races import NUMBERS
 from handlers.delivery.surface import Inbound
 from handlers.discord.layout import pressed_command
 from handlers.discord.people import People
@@ -15,13 +16,16 @@ from handlers.discord.places import Place
 from handlers.discord.slash import SlashCommands
 
 SURFACE = "discord"
-_VERDICTS = {REAL: REAL, "✔": REAL, NOT_REAL: NOT_REAL}
+_SELECTORS = dict.fromkeys((0xFE0E, 0xFE0F))
+_MEANINGS = {emoji.translate(_SELECTORS): emoji for emoji in (REAL, NOT_REAL, *NUMBERS)} | {
+    "✔": REAL
+}
 _MENTION = re.compile(r"<@[!&]?([0-9]{1,20})>([:,]?[ \xa0]*)")
 
 
 def verdict(emoji: object) -> str:
-    """REAL, NOT_REAL or "". Some keyboards add a variation selector."""
-    return _VERDICTS.get(str(emoji).rstrip("\ufe0e\ufe0f"), "")
+    """REAL, NOT_REAL, one of NUMBERS or "". Some keyboards add a variation selector."""
+    return _MEANINGS.get(str(emoji).translate(_SELECTORS), "")
 
 
 def is_from_person(message: discord.Message) -> bool:

@@ -36,7 +36,7 @@ class Announcer:
 
     def announce(self) -> None:
         try:
-            look = self.lookout.look()
+            look = self.lookout.look().overview
         except LanddeskError as error:
             if not stopping():
                 self._announce_failure([f"Could not look at {self._project.name}: {error}"])
@@ -45,7 +45,9 @@ class Announcer:
             return
         self._log(look.problems)
         with self._journal.transaction():
-            alerts = warnings.update(self._journal, look.project_id, look.forecast, look.at)
+            alerts = warnings.update(
+                self._journal, look.project_id, look.forecast, look.at, look.winners
+            )
             muted = Mutes(self._journal).of(look.project_id)
             for to in self._destinations:
                 self._report(to, look.problems)

@@ -10,8 +10,10 @@ from bot.judge.findings import Findings, number_in
 from bot.tasks.store import Tasks
 from handlers.cards.findings import finding_card
 from handlers.delivery.outbox import Outbox
+from handlers.notices import replays
 from handlers.notices.accounts import post_accounts
 from handlers.notices.owners import keeping_mentions
+from handlers.notices.races import RaceThreads
 from handlers.notices.tasks import TaskThreads
 from handlers.notices.watches import WatchNotices
 
@@ -42,6 +44,8 @@ class Follower:
                         outbox.put(letter.key, letter.to, keeping_mentions(card, letter.card))
                         post_accounts(outbox, letter.key, letter.to, finding)
             WatchNotices(threads.tasks, threads.projects, self._surfaces).follow(happened)
+            RaceThreads(threads).follow(happened)
+            replays.follow(threads.tasks, threads.projects, self._surfaces, happened)
             threads.follow(happened)
             journal.set_mark(_MARK, happened[-1].id)
         return True
@@ -50,6 +54,7 @@ class Follower:
         threads = self._threads()
         with self._journal.transaction():
             threads.refresh()
+            RaceThreads(threads).refresh()
 
     def _threads(self) -> TaskThreads:
         projects = projects_by_id(self._lookouts)

@@ -37,13 +37,13 @@ class TaskThreads:
         for event in happened:
             if event.kind in (NOTICE, CALL) and (to := places.get(event.subject)):
                 task = tasks[event.subject]
-                mention = self._chat_id(task.asker, to.surface) if event.kind == CALL else ""
-                card, root = thread_card(task, event.text, mention), _key(task, to)
+                mention = self.chat_id(task.asker, to.surface) if event.kind == CALL else ""
+                card, root = thread_card(task.name, event.text, mention), _key(task, to)
                 outbox.put(f"{root}:{event.id}", to, card, under=root)
         for run in map(CheckRuns(self.tasks.journal).get, numbers_in(happened, "C")):
             asker = run.asker
             if run.outcome and asker and asker.surface in self.surfaces:  # noqa: SIM102
-                if to := self._place(run.project, asker):
+                if to := self.place(run.project, asker):
                     card = result_card(run.work, run.head, run.outcome)
                     outbox.put(f"{to.surface}:check:{run.id}", to, card)
         finished = (event for event in happened if event.kind == "finished")
@@ -59,7 +59,7 @@ class TaskThreads:
         thread = task and self._show_progress([task]).get(task.subject)
         asker = errand.asker if errand.asker and errand.asker.surface in self.surfaces else None
         if task and thread and (asker is None or asker.surface == thread.surface):
-            root, caller = _key(task, thread), asker and self._chat_id(asker, thread.surface)
+            root, caller = _key(task, thread), asker and self.chat_id(asker, thread.surface)
             called = (line("cc ", Span(caller, mention=caller)),) if caller else ()
             card = replace(card, lines=(*card.lines, *called))
             outbox.put(f"{root}:errand:{errand.id}", thread, card, under=root)
@@ -72,8 +72,9 @@ class TaskThreads:
         outbox = Outbox(self.tasks.journal)
         waits = current_waits(self.tasks, self.config, self.projects)
         places = {}
-        for task in tasks:
-            if not (to := self._place(task.project, task.asker)):
+        # A race or a replay has one message for all its tasks.
+        for task in (task for task in tasks if task.part in ("", "winner")):
+            if not (to := self.place(task.project, task.asker)):
                 continue
             key = _key(task, to)
             # What began and ended elsewhere while this bot was down is not news here.
@@ -86,7 +87,7 @@ class TaskThreads:
                 places[task.subject] = to
         return places
 
-    def _place(self, project: int, asker: Asker) -> Address | None:
+    def place(self, project: int, asker: Asker) -> Address | None:
         """Where it was asked, if that may show logs and costs. Else for members, or in private."""
         if project not in self.projects:
             return None
@@ -100,7 +101,7 @@ class TaskThreads:
                 return Address(surface, user=asker.id)
         return None
 
-    def _chat_id(self, asker: Asker, surface: str) -> str:
+    def chat_id(self, asker: Asker, surface: str) -> str:
         if surface == asker.surface:
             return "" if surface == TERMINAL else asker.id
         people = (p for p in self.config.people.values() if p.chat_id(asker.surface) == asker.id)

@@ -4,12 +4,15 @@ import re
 from dataclasses import replace
 
 from handlers.cards.card import NOT_REAL, REAL
+from handlers.cards.races import NUMBERS
 from handlers.delivery.surface import Inbound
 from handlers.slack.api import Json
 from handlers.slack.people import SLACKBOT
 
 SURFACE = "slack"
 VERDICT_REACTIONS = {"white_check_mark": REAL, "x": NOT_REAL}
+REACTIONS = VERDICT_REACTIONS | dict(zip(("one", "two", "three", "four"), NUMBERS, strict=True))
+_SHORTCUTS = ("/race", "/evals")
 _WRITTEN_SUBTYPES = (None, "thread_broadcast", "file_share")
 
 
@@ -74,13 +77,14 @@ def _parent(thread: str, message: str) -> str:
 
 
 def _command(payload: Json) -> Inbound:
+    name = payload["command"] if payload["command"] in _SHORTCUTS else ""
     return Inbound(
         SURFACE,
         f"command:{payload['trigger_id']}",
         "command",
         payload["user_id"],
         payload["channel_id"],
-        as_typed(payload.get("text", "")).strip(),
+        f"{name} {as_typed(payload.get('text', ''))}".strip(),
         direct=is_direct(payload["channel_id"]),
         token=payload.get("response_url", ""),
     )
@@ -120,7 +124,7 @@ def _event(event: Json, key: str, own_id: str) -> Inbound | None:
             "type": "reaction_added" | "reaction_removed" as change,
             "item": {"type": "message", "channel": channel, "ts": message},
             "user": user,
-        } if meaning := VERDICT_REACTIONS.get(event["reaction"]):
+        } if meaning := REACTIONS.get(event["reaction"]):
             return Inbound(
                 SURFACE,
                 key,

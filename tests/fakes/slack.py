@@ -42,10 +42,11 @@ class FakeSlack:
     async def connection(self):
         await self.sockets.connection()
 
-    async def command(self, user, text, channel=None):
+    async def command(self, user, text, channel=None, name="/land"):
+        assert name in [one["command"] for one in ids.MANIFEST["features"]["slash_commands"]]
         channel = channel or self.channel
         payload = {
-            "command": ids.MANIFEST["features"]["slash_commands"][0]["command"],
+            "command": name,
             "text": as_sent(text),
             "team_id": ids.TEAM,
             "user_id": user,

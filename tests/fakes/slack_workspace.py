@@ -17,6 +17,7 @@ NAMES = {ANA: "Ana", BEN: "Ben", CY: "Cy", ROBOT: "Robot", LANDDESK: "Landdesk"}
 BOT_IDS = {ROBOT: "B0ROBOT", LANDDESK: "B0LANDDESK"}
 DIRECT_CHANNELS = {user: "D" + user[1:] for user in NAMES}
 REACTION_NAMES = {"✅": "white_check_mark", "❌": "x", "👍": "+1", "👀": "eyes"}
+REACTION_NAMES |= {"1️⃣": "one", "2️⃣": "two", "3️⃣": "three", "4️⃣": "four"}
 
 
 class SlackError(Exception):
