@@ -3,11 +3,13 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bot.journal.database import Journal
 from bot.secrets import mask
+
+_CHOSEN = "FROM events WHERE project IN (SELECT value FROM json_each(?)) AND at >= ?"
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,24 @@ def about(journal: Journal, subjects: Iterable[str]) -> list[Event]:
 def after(journal: Journal, event_id: int) -> list[Event]:
     rows = journal.run("SELECT * FROM events WHERE id > ? ORDER BY id", event_id)
     return [_event(row) for row in rows]
+
+
+def stream(journal: Journal, projects: Iterable[int], since: float, after: int) -> Iterator[Event]:
+    """In the order recorded, a page at a time, so that a slow reader holds nothing open."""
+    ids = json.dumps(list(projects))
+    while rows := journal.run(
+        f"SELECT * {_CHOSEN} AND id > ? ORDER BY id LIMIT 1000", ids, since, after
+    ):
+        yield from map(_event, rows)
+        after = rows[-1]["id"]
+
+
+def latest(journal: Journal, projects: Iterable[int], since: float, most: int) -> tuple[int, int]:
+    """How many `stream` has in all, and the id after which its last `most` come."""
+    chosen = json.dumps(list(projects)), since
+    ((count,),) = journal.run(f"SELECT count(*) {_CHOSEN}", *chosen)
+    before = journal.run(f"SELECT id {_CHOSEN} ORDER BY id DESC LIMIT 1 OFFSET ?", *chosen, most)
+    return count, before[0]["id"] if before else 0
 
 
 def numbers_in(happened: Iterable[Event], letter: str) -> set[int]:

@@ -1,6 +1,7 @@
 """The one message type. Every string in it is plain text, never markup."""
 
 import json
+from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
@@ -32,19 +33,35 @@ class Button:
 @dataclass(frozen=True)
 class Line:
     spans: tuple[Span, ...]
-    kind: Literal["text", "heading", "item", "excerpt"] = "text"
-    """An item sits under a heading. An excerpt is code, and may hold line breaks."""
+    kind: Literal["text", "heading", "item", "excerpt", "row"] = "text"
+    """An item sits under a heading. An excerpt is code, and may hold line breaks.
+
+    A row's spans are cells. The terminal sets rows as a table, with the first as its header.
+    """
     buttons: tuple[Button, ...] = ()
 
     @property
     def text(self) -> str:
-        return "".join(span.text for span in self.spans)
+        return (" | " * (self.kind == "row")).join(span.text for span in self.spans)
 
 
 @dataclass(frozen=True)
 class Attachment:
     name: str
     text: str
+
+
+@dataclass(frozen=True)
+class Image:
+    """Nothing can mask a picture, so whoever draws it masks its words first."""
+
+    name: str
+    base64: str
+    description: str
+
+    @property
+    def png(self) -> bytes:
+        return b64decode(self.base64)
 
 
 @dataclass(frozen=True)
@@ -56,6 +73,8 @@ class Card:
     invites_verdict: bool = False
     """The message gets a thread of its own, and the bot offers both verdict reactions."""
     opens_thread: bool = False
+    image: Image | None = None
+    """Where one cannot be shown it is left out, so the lines must stand without it."""
 
     @property
     def text(self) -> str:
@@ -83,6 +102,7 @@ class Card:
             Attachment(**card["attachment"]) if card["attachment"] else None,
             card["invites_verdict"],
             card.get("opens_thread", False),
+            Image(**card["image"]) if card.get("image") else None,
         )
 
 
@@ -104,6 +124,10 @@ def heading(text: str) -> Line:
 
 def excerpt(text: str) -> Line:
     return Line((Span(text),), "excerpt")
+
+
+def row(*cells: str) -> Line:
+    return Line(tuple(map(Span, cells)), "row")
 
 
 def code(text: str) -> Span:

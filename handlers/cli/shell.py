@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.journal.events import Act, Actor
@@ -38,10 +39,11 @@ def answer_once(invocation: Invocation) -> None:
     command, arguments = registry.parse(invocation.words, also=list(OWN_COMMANDS))
     if command is registry.explain:
         return _print(_help(str(arguments["topic"])), invocation.json)
+    names_project = command.name == "evals" and arguments["what"] not in ("", "judge")
     setup = open_setup(
         invocation,
         patient=False,
-        prefers_here=not (arguments.get("project") or arguments.get("projects")),
+        prefers_here=not (arguments.get("project") or arguments.get("projects") or names_project),
         needs_project=not {FINDING, TASK}.intersection(command.params),
     )
     if command.name in _ACROSS_PROJECTS and not invocation.repo:
@@ -84,6 +86,9 @@ def _help(topic: str) -> Answer:
 
 
 def _print(answer: Answer, as_json: bool) -> None:
+    if isinstance(stream := answer.data.get("stream"), Iterator):
+        sys.stdout.writelines(stream)
+        return
     if as_json:
         print(json.dumps(masked_values(answer.data), indent=2))
         return

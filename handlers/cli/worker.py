@@ -24,6 +24,7 @@ from handlers.cli.vitals import Vitals
 from handlers.delivery.access import Access
 from handlers.delivery.link import Link, persistently
 from handlers.delivery.surface import Surface
+from handlers.notices import weekly
 from handlers.notices.announcer import Announcer
 from handlers.notices.digest import next_due
 from handlers.notices.follower import Follower
@@ -138,6 +139,12 @@ class Worker:
             with suppress(LanddeskError):  # Likewise.
                 lessons.learn(site)
 
+        def sum_up() -> bool:
+            surfaces = [link.surface.name for link in self._links]
+            with suppress(LanddeskError):  # Likewise.
+                return weekly.send_if_due(site.tasks.journal, site.lookout, surfaces, time.time())
+            return False
+
         watchman = Watchman(site.config, site.lookout, site.tasks.journal, site.cache)
         judging = _Chore(judge, lambda read: look.cue() if read else None)
         learning = _Chore(learn, lambda _: None)
@@ -154,6 +161,9 @@ class Worker:
         group.create_task(persistently(f"Could not learn from {project.name}", learning.run))
         failure = f"Could not judge {project.name}"
         group.create_task(self._every(project.look_seconds, failure, judging))
+        summing = _Chore(sum_up, lambda sent: self._send() if sent else None)
+        failure = f"Could not sum up the week of {project.name}"
+        group.create_task(self._every(project.look_seconds, failure, summing))
         # The journal says what is due, so sleep, downtime and a changed clock need no special care.
         failure = f"Could not run the watches of {project.name}"
         group.create_task(self._every(min(project.look_seconds, _DUE_SECONDS), failure, watches))

@@ -1,20 +1,84 @@
-"""How well the judge has done."""
+"""How well the agents have done, and the judge."""
 
-from bot.evals import calibration
+import time
+from dataclasses import replace
+from datetime import datetime
+
+from bot.config.settings import TERMINAL, Config
+from bot.errors import BadInput, LanddeskError
+from bot.evals import calibration, export, landings, runs
+from bot.evals.periods import start_of
+from bot.evals.recording import bring_up_to_date
+from bot.evals.scorecard import outside, score, scorecard
 from bot.judge.findings import Finding, Findings
+from bot.tasks.store import Tasks
+from handlers.cards.card import Attachment, Card, dim, line
+from handlers.cards.chart import chart
 from handlers.cards.judging import calibration_card
+from handlers.cards.scorecards import scorecard_card
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import PROJECT, Answer, Param, Role, command
 
 
 @command(
     "evals",
-    "How often the judge's findings were real, by question, probability and model",
-    Param("what", "What to score", "word", required=True, choices=("judge",)),
+    "What a landed task costs, and how each agent does; or how the judge does",
+    Param("what", "A project, or judge for how often its findings were real", "word"),
+    Param("by", "What to compare. Default: harness", "option", choices=runs.FACETS),
+    Param("since", "Such as 12h, 8w, 2026-01-31 or all. Default: 30d", "option"),
+    Param("csv", "As a file for a spreadsheet", "flag"),
     PROJECT,
     role=Role.MEMBER,
 )
-def evals(caller: Caller, findings: Findings) -> Answer:
+def evals(
+    caller: Caller, config: Config, tasks: Tasks, what: str, by: str, since: str, csv: bool
+) -> Answer:
+    journal, now = tasks.journal, time.time()
+    if what.casefold() == "judge":
+        if by or since or csv:
+            raise BadInput("evals judge takes no --by, --since or --csv.")
+        return _of_the_judge(caller, Findings(journal))
+    caller, by = caller.within(what) if what else caller, by or "harness"
+    start = start_of(since or "30d", now, config.zone)
+
+    def day(moment: float) -> str:
+        return f"{datetime.fromtimestamp(moment, config.zone):%Y-%m-%d}"
+
+    every, pieces, notes, failures = [], [], [], []
+    for seat in caller.seats:
+        try:
+            read_from = bring_up_to_date(journal, seat.lookout)
+            every += runs.of_project(journal, seat.lookout, by)
+        except LanddeskError as error:
+            notes.append(f"{seat.name} is left out, since it could not be read: {error}")
+            failures.append(type(error)(notes[-1]))
+            continue
+        pieces += landings.elsewhere(journal, seat.lookout.id, start)
+        if start < read_from:
+            notes.append(f"Work started elsewhere is counted from {day(read_from)} in {seat.name}.")
+    if failures and len(failures) == len(caller.seats):
+        raise failures[0]
+    scores, elsewhere = scorecard(every, start, now), outside(pieces)
+    data = {
+        "by": by,
+        "since": start,
+        "rows": list(map(export.row, scores)),
+        "elsewhere": [one._asdict() for one in elsewhere],
+        "notes": notes,
+    }
+    projects = ", ".join(seat.name for seat in caller.seats)
+    title = f"Scorecard · {projects} · by {by} · {f'since {day(start)}' if start else 'all time'}"
+    wide = caller.act.actor.surface in ("shell", TERMINAL)
+    if csv:
+        # Without the mark, Excel misreads names that are not ASCII. A pipe is better off without.
+        text = "\ufeff" * (not wide) + export.as_csv(scores, elsewhere, score("", [], start, now))
+        lines = tuple(line(dim(note)) for note in notes)
+        return Answer(Card(title, lines, attachment=Attachment("scorecard.csv", text)), data)
+    card = scorecard_card(title, scores, elsewhere, notes, wide)
+    return Answer(card if wide else replace(card, image=chart(scores)), data)
+
+
+def _of_the_judge(caller: Caller, findings: Findings) -> Answer:
     found = [finding for id in caller.projects for finding in findings.of_project(id)]
     found.sort(key=lambda finding: finding.severity)
     bands = calibration.scores(found, calibration.band)

@@ -19,6 +19,7 @@ from handlers.discord.markup import encodable, is_id, markdown, units
 TEXT_LENGTH, COMPONENTS, FILE_BYTES = 4000, 40, 10 * 1024 * 1024
 BUTTONS_PER_ROW, LABEL_LENGTH, CUSTOM_ID_LENGTH = 5, 80, 100
 _TITLE_LENGTH, _CARD_BUTTONS, _MENTIONS = 500, 25, 100
+_DESCRIPTION_LENGTH = 256
 _NUMBER_PREFIX = len("40:")
 _CUT_NOTE = b"\n[Cut here: Discord takes files of up to 10 MiB.]\n"
 
@@ -45,6 +46,11 @@ def render(card: Card, key: str, roles: Container[str]) -> Rendered:
             view.add_item(_row(block, view.total_children_count))
     for file in files:
         view.add_item(ui.File(f"attachment://{file.filename}"))
+    if image := card.image:
+        files.append(discord.File(io.BytesIO(image.png), image.name))
+        described = _shortened(image.description, _DESCRIPTION_LENGTH)
+        picture = discord.MediaGalleryItem(f"attachment://{image.name}", description=described)
+        view.add_item(ui.MediaGallery(picture))
     view.children[0].id = mark(key)
     # Presses are read from the interaction alone, so the library need not remember the view.
     view.stop()
@@ -116,7 +122,7 @@ def _blocks(card: Card, roles: Container[str]) -> list[_Block]:
     """Rows keep their buttons, from the top, for as long as there are components to spare."""
     bottom = _in_rows(card.buttons[:_CARD_BUTTONS])
     last_text_and_file = 2
-    spare = COMPONENTS - _components(bottom) - last_text_and_file
+    spare = COMPONENTS - _components(bottom) - last_text_and_file - bool(card.image)
     blocks: list[_Block] = []
     waiting: list[str] = []
     for row in _lines(card):

@@ -114,10 +114,17 @@ class WebApi:
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
                 return
 
-    async def upload(self, channel: str, thread: str, name: str, content: bytes) -> None:
+    async def upload(
+        self, channel: str, thread: str, name: str, content: bytes, alt: str = ""
+    ) -> None:
         with _sorted_failures("the upload", channel):
             await self._client.files_upload_v2(
-                channel=channel, thread_ts=thread, filename=name, title=name, content=content
+                channel=channel,
+                thread_ts=thread or None,
+                filename=name,
+                title=name,
+                content=content,
+                alt_txt=alt[:1000] or None,
             )
 
     async def respond(self, response_url: str, message: Json) -> bool:

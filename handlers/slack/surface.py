@@ -76,7 +76,7 @@ class SlackSurface:
             await self._api.call("views.publish", user_id=to.user, view=blocks.home(card))
             return ""
         shown = blocks.fit(card)
-        if to.user and not shown.attachment and await self._whisper(to, shown):
+        if to.user and not (shown.attachment or shown.image) and await self._whisper(to, shown):
             return ""
         try:
             channel, thread = await self._place(to)
@@ -123,14 +123,18 @@ class SlackSurface:
 
     async def complete(self, to: Address, message: str, card: Card) -> None:
         attachment = blocks.fit(card).attachment
-        if not message or not (attachment or card.invites_verdict):
+        if not message or not (attachment or card.image or card.invites_verdict):
             return
         channel, thread = await self._place(to)
-        if attachment and not await self._has_file(channel, thread, message, attachment):
-            await self._api.upload(channel, thread or message, attachment.name, _bytes(attachment))
-            self._just_uploaded.append((channel, message, hash(attachment)))
-            if to.user:
-                await self._point_to_direct_messages(to, card)
+        files = [(thread or message, attachment.name, _bytes(attachment), "")] if attachment else []
+        if image := card.image:
+            files.append((thread, image.name, image.png, image.description))  # Not folded away.
+        for under, name, content, alt in files:
+            if not await self._has_file(channel, under, message, name, content):
+                await self._api.upload(channel, under, name, content, alt)
+                self._just_uploaded.append((channel, message, hash(content)))
+                if to.user and name == files[-1][1]:
+                    await self._point_to_direct_messages(to, card)
         if card.invites_verdict:
             for name in events.VERDICT_REACTIONS:
                 await self._api.call(
@@ -214,18 +218,20 @@ class SlackSurface:
             # The answer itself has arrived, with a notification of its own.
             log.info("Could not tell %s where the file went: %s", to.user, error)
 
-    async def _has_file(self, channel: str, thread: str, message: str, file: Attachment) -> bool:
-        if (channel, message, hash(file)) in self._just_uploaded:
+    async def _has_file(
+        self, channel: str, thread: str, message: str, name: str, content: bytes
+    ) -> bool:
+        if (channel, message, hash(content)) in self._just_uploaded:
             return True
         own_id = await self._people.own_id()
-        later = self._api.messages(channel, thread or message, message, _THREAD_UNREADABLE)
+        later = self._api.messages(channel, thread, message, _THREAD_UNREADABLE)
         shared = [
             (found.get("title"), found.get("size"))
             async for entry in later
             if entry.get("user") == own_id
             for found in entry.get("files", ())
         ]
-        return (file.name, len(_bytes(file))) in shared
+        return (name, len(content)) in shared
 
 
 def _metadata(key: str) -> Json:

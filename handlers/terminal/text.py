@@ -1,11 +1,14 @@
 """Cards as text for a terminal. Outside text cannot move the cursor or change colours."""
 
+import io
 import os
 import re
-from typing import TextIO
+from itertools import groupby
+from typing import Literal, TextIO
 
 from handlers.cards.card import Card, Line, Span
 
+TABLE_COLUMNS = 80
 _STYLES = {"strong": "1", "dim": "2", "code": "36", "heading": "1;4"}
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -21,13 +24,33 @@ def harmless(text: str) -> str:
 def render(card: Card, colour: bool) -> str:
     """A card's own buttons are shown as what to type. A row's buttons would drown the rows."""
     lines = [_styled(card.title, "strong", colour)] if card.title else []
-    lines += (_line(line, colour) for line in card.lines)
+    for is_table, run in groupby(card.lines, lambda line: line.kind == "row"):
+        alike = list(run)
+        lines += [_table(alike, colour)] if is_table else (_line(line, colour) for line in alike)
     if card.buttons:
         typed = "  ·  ".join(button.command for button in card.buttons)
         lines.append(_styled(f"→ {typed}", "dim", colour))
     if card.attachment:
         lines.append(harmless(card.attachment.text).rstrip("\n"))
     return "\n".join(lines)
+
+
+def _table(rows: list[Line], colour: bool) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    header, *body = ([Text(harmless(span.text)) for span in row.spans] for row in rows)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for number, title in enumerate(header):
+        justify: Literal["left", "right"] = "right" if number else "left"
+        table.add_column(title, justify=justify, overflow="fold", no_wrap=not number)
+    for cells in body:
+        table.add_row(*cells)
+    text = io.StringIO()
+    Console(file=text, width=TABLE_COLUMNS, force_terminal=colour).print(table)
+    return text.getvalue().rstrip("\n")
 
 
 def _line(line: Line, colour: bool) -> str:

@@ -19,6 +19,13 @@ class Seen:
     offered: set[str] = field(default_factory=set)  # the bot's own reactions, as emoji
     pinged: set[str] = field(default_factory=set)  # who the platform would notify
     edits: int = 0
+    images: dict[str, bytes] = field(default_factory=dict)
+
+    def keep_file(self, name, content):
+        if content.startswith(b"\x89PNG"):
+            self.images[name] = content
+        else:
+            self.files[name] = content.decode()
 
 
 class Chat(Protocol):

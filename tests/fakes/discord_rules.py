@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 SPEC = Path(__file__).resolve().parents[3] / "shared" / "specs" / "discord-openapi.json"
-ROW, BUTTON, TEXT, FILE = 1, 2, 10, 13
+ROW, BUTTON, TEXT, GALLERY, FILE = 1, 2, 10, 12, 13
 HAS_THREAD, EPHEMERAL, LOADING, LAYOUT = 1 << 5, 1 << 6, 1 << 7, 1 << 15
 
 
@@ -62,6 +62,11 @@ def _length(text):
     return len(text.encode("utf-16-le")) // 2
 
 
+def media(components):
+    pictures = [item["media"] for one in of_type(components, GALLERY) for item in one["items"]]
+    return [one["url"] for one in (*(f["file"] for f in of_type(components, FILE)), *pictures)]
+
+
 def check_message(body, files):
     components = body.get("components") or []
     everything = list(flattened(components))
@@ -87,8 +92,8 @@ def check_message(body, files):
     require(len({button["custom_id"] for button in buttons}) == len(buttons), "custom_id repeats")
     ids = [one["id"] for one in everything if one.get("id")]
     require(len(set(ids)) == len(ids) and all(one < 2**31 for one in ids), "component ids")
-    for file in of_type(components, FILE):
-        named = re.fullmatch(r"attachment://([A-Za-z0-9._-]+)", file["file"]["url"])
+    for url in media(components):
+        named = re.fullmatch(r"attachment://([A-Za-z0-9._-]+)", url)
         require(named and named[1] in files, "a file component names no attachment")
 
 

@@ -96,9 +96,11 @@ class World:
             self.seen.append(seen)
         seen.text = rules.as_read(markdown, USERS | ROLES)
         seen.buttons = [one["label"] for one in rules.of_type(message.components, rules.BUTTON)]
-        # In a layout, an attachment shows only through a file component.
-        shown = [one["file"]["url"] for one in rules.of_type(message.components, rules.FILE)]
-        seen.files = {n: data.decode() for n, data in files.items() if f"attachment://{n}" in shown}
+        # In a layout, an attachment shows only through a file component or a gallery.
+        seen.files, seen.images = {}, {}
+        for url in rules.media(message.components):
+            name = url.removeprefix("attachment://")
+            seen.keep_file(name, files[name])
 
     def remove(self, message):
         del self.messages[message.id]

@@ -129,9 +129,13 @@ class Methods:
         upload = self.uploads.pop(wanted["id"], {})
         if "content" not in upload:
             raise SlackError("file_not_found")
-        parent = self._workspace.find(channel, thread, "thread_not_found")
-        earlier = [m.seen for m in (parent, *self._workspace.replies(channel, thread)) if m.seen]
-        earlier[-1].files[upload["name"]] = upload["content"].decode()
+        earlier = [seen for seen in self._workspace.seen if seen.channel == channel]
+        if thread:
+            parent = self._workspace.find(channel, thread, "thread_not_found")
+            earlier = [
+                m.seen for m in (parent, *self._workspace.replies(channel, thread)) if m.seen
+            ]
+        earlier[-1].keep_file(upload["name"], upload["content"])
         file = {**wanted, "name": upload["name"], "size": len(upload["content"])}
         message = self._workspace.add(channel, LANDDESK, thread, text="", files=[file])
         self.echoes.append(self._workspace.message_event(message) | {"subtype": "file_share"})

@@ -1,0 +1,50 @@
+"""The journal's events, as JSON Lines."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+
+from bot.config.settings import Config
+from bot.evals.periods import start_of
+from bot.journal import events
+from bot.journal.database import Journal
+from bot.tasks.store import Tasks
+from bot.wording import counted
+from handlers.cards.card import Attachment, Card, line, sentence
+from handlers.commands.caller import Caller
+from handlers.commands.declaration import PROJECT, Answer, Param, Role, command
+
+MOST_IN_CHAT = 2000
+
+
+@command(
+    "events",
+    "The journal's events, as JSON Lines",
+    Param("since", "Such as 12h, 30d or 2026-01-31. Default: all", "option"),
+    PROJECT,
+    role=Role.ADMIN,
+)
+def export_events(caller: Caller, config: Config, tasks: Tasks, since: str) -> Answer:
+    start = start_of(since or "all", time.time(), config.zone)
+    names: dict[int, str | None] = {id: project.name for id, project in caller.projects.items()}
+    if caller.at_the_machine:
+        names[0] = None  # What belongs to no project, such as a raised daily limit.
+    if caller.act.actor.surface == "shell":
+        return Answer(Card(), {"stream": _lines(tasks.journal, names, start, 0)})
+    count, after = events.latest(tasks.journal, names, start, MOST_IN_CHAT)
+    if not count:
+        return Answer(sentence("No event was recorded in this time."))
+    file = Attachment("events.jsonl", "".join(_lines(tasks.journal, names, start, after)))
+    cut = f"Chat takes the latest {MOST_IN_CHAT:,}. In a shell, landdesk events prints them all."
+    lines = (line(cut),) * (count > MOST_IN_CHAT)
+    return Answer(Card(counted(count, "event"), lines, attachment=file))
+
+
+def _lines(
+    journal: Journal, names: Mapping[int, str | None], since: float, after: int
+) -> Iterator[str]:
+    for event in events.stream(journal, names, since, after):
+        at = datetime.fromtimestamp(event.at, UTC).isoformat(timespec="milliseconds")
+        named = {"at": at, "project": names[event.project], "actor": vars(event.actor)}
+        yield json.dumps(vars(event) | named) + "\n"
