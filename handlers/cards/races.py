@@ -59,13 +59,14 @@ def _entrant(race: Race, placing: Placing, project: str, live: bool) -> Iterator
     else:
         state = "unfinished" if task.state in GOING else task.state
     who = (entered_as(task), *((task.model, usage(task)) if task.turns and not quiet else ()))
-    yield Line(
-        line(
-            strong(f"#{placing.number} {task.name}"),
-            f" · {state} · ",
-            dim(" · ".join(filter(None, who))),
-        ).spans,
-        buttons=(Button("Show", f"show {project}:{task.name}"),) * (not race.ending),
-    )
-    if placing.reasons and not quiet:
-        yield item(" · ".join(placing.reasons), dim(placing.versus and f" · {placing.versus}"))
+    name = strong(f"#{placing.number} {task.name}")
+    about = line(name, f" · {state} · ", dim(" · ".join(filter(None, who))))
+    reasons = " · ".join(placing.reasons), dim(placing.versus and f" · {placing.versus}")
+    if not placing.reasons or quiet:
+        yield about
+    elif live:
+        yield about
+        show = Button(f"Show #{placing.number}", f"show {project}:{task.name}")
+        yield item(*reasons, buttons=() if race.ending else (show,))
+    else:  # A terminal prints only the lines that change, so each must say whose it is.
+        yield line(*about.spans, " · ", *reasons)

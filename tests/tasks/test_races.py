@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from bot.desk.standings import Placing, Score, lead, rank
+from bot.journal.database import Journal
+from bot.tasks.errands import Errands
 from bot.tasks.task import Asker, Task
 from tests.repos import INJECTION, numbered
 from tests.tasks.conftest import scripted
@@ -82,6 +84,8 @@ def test_a_race_is_ranked_takes_one_row_and_ends_with_the_first_pick(office, lan
     assert "failed with no change" in landdesk("pick", names[0]).err
     assert "It will be published" in landdesk.text("pick", names[3])
     assert landdesk.json("pick", names[3])["winner"] == names[3]
+    errands = Errands(Journal(office.folder / "state")).waiting()
+    assert [(errand.kind, errand.subject) for errand in errands] == [("publish", names[3])]
     for order in ("pick", "retry", "finish"):
         assert f"R1 is over: ana picked {names[3]}" in landdesk(order, names[2]).err
     assert set(landdesk.rows()) == {"older", f"landdesk/{names[3]}"}
