@@ -8,6 +8,8 @@ from bot.desk.standings import Placing, Score, lead, rank
 from bot.journal.database import Journal
 from bot.tasks.errands import Errands
 from bot.tasks.task import Asker, Task
+from tests.fakes.judge import scripted_judge
+from tests.fakes.model import ModelServer
 from tests.repos import INJECTION, numbered
 from tests.tasks.conftest import scripted
 
@@ -112,6 +114,17 @@ def test_entrants_at_one_commit_stay_apart_and_a_merge_is_no_pick(office, landde
     assert landdesk.rows() == {}
     race = landdesk.json("show", "R1")
     assert (race["winner"], race["ending"]) == (None, "add-r1-1 landed without a pick")
+
+
+def test_the_judge_puts_a_small_change_that_was_not_asked_for_last(office, landdesk, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    agents = {"astray": scripted("echo astray > a.py"), "apt": scripted("seq 9 > a.py")}
+    with ModelServer() as model:
+        model.always = scripted_judge({"astray": "not-as-asked"})
+        office.configure(top={"agents": agents, "judge": {"on": True, "url": model.url}})
+        first, last = landdesk.json("race", "count", "--agents=astray,apt", "--wait")["entrants"]
+    assert (first["agent"], first["reasons"][1:3]) == ("apt", ["as asked", "no open findings"])
+    assert last["reasons"][1::3] == ["not as asked", "behind #2 on doing what was asked"]
 
 
 def test_a_bad_race_is_refused_and_a_queued_one_can_be_called_off(office, landdesk):
