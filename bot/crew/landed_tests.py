@@ -7,8 +7,7 @@ from bot.checks.check import Plan
 from bot.checks.exam import edited_files
 from bot.checks.standing import Outcome
 from bot.crew.site import Site
-from bot.judge.rules.languages import is_test
-from bot.replays.case import Tested, case_from
+from bot.replays.case import Tested, case_from, tests_among
 from bot.runner.overlay import laid_over
 from bot.tasks.task import Task
 from bot.wording import listed
@@ -19,7 +18,7 @@ async def try_landed_tests(
 ) -> tuple[Tested, str]:
     """Only a check that they turn red at the start, and that the landed change mends, counts."""
     case, repository = case_from(task.case), site.lookout.repository
-    if not (tests := list(filter(is_test, case.paths))):
+    if not (tests := tests_among(case.paths)):
         return "unknown", "the landed change has none"
     if not await to_thread(repository.commit, case.landed):
         return "unknown", "the landed commits are no longer in the repository"
@@ -43,7 +42,7 @@ async def try_landed_tests(
             else "they already pass at the start, which proves nothing"
         )
     # What the candidate did to the tests, or to how they are run, is undone.
-    undone = {*tests, *filter(is_test, changed), *edited_files(plan, changed)}
+    undone = {*tests, *tests_among(changed), *edited_files(plan, changed)}
     tried = await run(await over(task.head or task.start, landed, undone))
     if failing := [name for name in telling if tried[name].result == "red"]:
         return "fail", f"red: {listed(failing)}"

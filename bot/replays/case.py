@@ -1,13 +1,18 @@
 """What one replay task repeats, and how it scored. It is stored as `Task.case`."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from posixpath import dirname
 from typing import Any, Literal
 
 from bot.git.diffs import Entry
+from bot.judge.rules.languages import is_test
 from bot.tasks.task import Task
 
 Tested = Literal["pass", "fail", "unknown"]
+
+_NOT_CODE = re.compile(r"\.(ya?ml|txt|in|toml|json|ini|cfg|lock|md|rst)$")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +54,10 @@ class Case:
     score: Score | None = None
     not_replayed: str = ""
 
+    @property
+    def is_decided(self) -> bool:
+        return bool(self.score or self.not_replayed)
+
 
 def case_from(stored: Mapping[str, Any]) -> Case:
     return Case(**{**stored, "score": stored["score"] and Score(**stored["score"])})
@@ -65,6 +74,16 @@ def reason_of(task: Task) -> str:
 
 def paths_in(changes: Iterable[Entry]) -> list[str]:
     return sorted({path for entry in changes for path in (entry.path, entry.old_path)})
+
+
+def tests_among(paths: Iterable[str]) -> list[str]:
+    """Data in a folder of tests counts. A workflow called tests.yml does not."""
+    return [p for p in paths if is_test(f"{dirname(p)}/" if _NOT_CODE.search(p) else p)]
+
+
+def tests_its_change(paths: Sequence[str]) -> bool:
+    code = [path for path in paths if not _NOT_CODE.search(path)]
+    return bool(tests_among(code)) and len(tests_among(paths)) < len(paths)
 
 
 def size_of(changes: Sequence[Entry]) -> tuple[int, int]:

@@ -15,9 +15,8 @@ from bot.git import diffs, history, refs
 from bot.git.program import GitError
 from bot.git.repository import Repository
 from bot.journal.events import LANDDESK, Act
-from bot.judge.rules.languages import is_test
 from bot.publishing import description
-from bot.replays.case import Case, paths_in, size_of
+from bot.replays.case import Case, paths_in, size_of, tests_its_change
 from bot.tasks import trailers
 from bot.tasks.contests import Contest, Contests
 from bot.tasks.store import Tasks, task_from
@@ -128,7 +127,7 @@ def _pulls(lookout: Lookout, tasks: Tasks) -> Iterator[Found]:
             gone = f"its commits could not be fetched: {error}"
         for one in some:
             found = _from_pull(repository, one, gone)
-            if found.case.not_replayed or any(map(is_test, found.case.paths)):
+            if found.case.not_replayed or tests_its_change(found.case.paths):
                 yield found
 
 

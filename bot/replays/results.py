@@ -43,7 +43,8 @@ class Replay:
     def state(self) -> str:
         if self.errand.outcome is None:
             return "finding cases"
-        if any(task.state not in OVER for task in self.tasks):
+        # An order given to a case that is over queues it, only for it to be wound up again.
+        if not all(task.state in OVER or case_from(task.case).is_decided for task in self.tasks):
             return "running"
         return "stopped" if "stopped_by" in self.contest.facts else "finished"
 

@@ -94,9 +94,13 @@ def _spending(replay: Replay) -> str:
 
 def _scored(task: Task, case: Case, score: Score) -> Iterator[Line]:
     tests = {"pass": "landed tests pass", "fail": "landed tests fail"}.get(score.tests)
-    facts = [tests or "landed tests –", *(_facts(task, score) if score.changed else ["no change"])]
-    yield line(Span(case.name, "strong", case.url), f"  {clipped(task.headline, 60)}")
-    yield item(" · ".join(facts), buttons=(Button("Log", f"log {task.name}"),))
+    facts = [
+        tests or "landed tests tell nothing",
+        *(_facts(task, score) if score.changed else ["no change"]),
+    ]
+    # A terminal prints only new lines, so the result shares one with the name.
+    yield line(Span(case.name, "strong", case.url), f"  {' · '.join(facts)}")
+    yield item(clipped(task.headline, 60), buttons=(Button("Log", f"log {task.name}"),))
     ours = f"{_size(score.size)} · {cost(task.dollars, task.unpriced)} · {duration(task.seconds)}"
     yield item(ours, dim(f"  (original: {_size(case.size)} · {cost(case.dollars, case.unpriced)})"))
     notes = {

@@ -8,6 +8,7 @@ from bot.tasks.store import Tasks
 from bot.tasks.task import Asker, Task
 from handlers.cli.invocation import read_arguments
 from handlers.cli.setup import open_setup
+from tests.conformance.conftest import chat, team  # noqa: F401
 from tests.tasks.conftest import office  # noqa: F401
 
 RUN_TESTS = 'for one in tests/*.sh; do sh "$one" || exit 1; done\n'

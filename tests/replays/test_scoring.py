@@ -57,7 +57,7 @@ def test_merged_pulls_with_tests_fill_the_places_and_the_judge_reads_them(
 ):
     forge = shop_on_github.forge
     shop_on_github.push("landdesk/ours", solution("ours"))
-    shop_on_github.push("untested", {"notes": "x\n"})
+    shop_on_github.push("untested", {"notes": "x\n", "requirements/tests.txt": "pytest\n"})
     numbers = [forge.open_pull("landdesk/ours"), forge.open_pull("untested")]
     numbers.append(forge.open_fork_pull("feature", solution("feature")))
     forge.hosted[3].body = "Please.\n<!-- landdesk -->The agent says: right<!-- /landdesk -->"
