@@ -77,10 +77,12 @@ class Attribution:
     def _reverts(self, arrival: Arrival) -> Iterator[Revert]:
         """Not those with which a piece of work takes back a commit of its own."""
         own = {commit.id for commit in arrival.commits}
-        for commit in arrival.changes:
-            for target, message in self._targets(commit):
-                if target not in own and set(commit.tasks).isdisjoint(tasks_in(message)):
-                    yield Revert(arrival.last.id, commit.id, target, arrival.at())
+        aims = [(commit, *target) for commit in arrival.changes for target in self._targets(commit)]
+        taken_back = {target for _, target, _ in aims}
+        for commit, target, message in aims:
+            is_its_own = target in own or set(commit.tasks).intersection(tasks_in(message))
+            if not (is_its_own or commit.id in taken_back):
+                yield Revert(arrival.last.id, commit.id, target, arrival.at())
 
     def _targets(self, commit: Note) -> list[tuple[str, str]]:
         """Ids and messages. A forge's squash may keep only the subject that a revert quotes."""

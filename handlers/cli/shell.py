@@ -1,5 +1,6 @@
 """One command, answered on standard output. It needs no running bot."""
 
+import gc
 import json
 import sys
 from collections.abc import Iterator
@@ -36,6 +37,7 @@ _OPTIONS = {
 
 
 def answer_once(invocation: Invocation) -> None:
+    gc.set_threshold(50_000)  # At the default, collecting takes a tenth of a large answer's time.
     command, arguments = registry.parse(invocation.words, also=list(OWN_COMMANDS))
     if command is registry.explain:
         return _print(_help(str(arguments["topic"])), invocation.json)

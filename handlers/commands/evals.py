@@ -54,7 +54,7 @@ def evals(
             failures.append(type(error)(notes[-1]))
             continue
         pieces += landings.elsewhere(journal, seat.lookout.id, start)
-        if start < read_from:
+        if day(start) < day(read_from):
             notes.append(f"Work started elsewhere is counted from {day(read_from)} in {seat.name}.")
     if failures and len(failures) == len(caller.seats):
         raise failures[0]
