@@ -289,7 +289,8 @@ def _judged(facts: WorkFacts) -> Iterator[Reason]:
         fix = "A running bot tries again, or say judge WORK."
         yield Reason(Tier.YOU, f"not judged: {clipped(judgement.failure, 160)}", fix)
     elif judgement.unread:
-        text = f"{counted(len(judgement.unread), 'file')} not judged: {judgement.unread[0].reason}"
+        files = counted(sum(bool(file.path) for file in judgement.unread), "file")
+        text = f"{files} not judged: {judgement.unread[0].reason}"
         yield Reason(Tier.YOU, text, "judge WORK reads on.")
 
 
@@ -300,7 +301,12 @@ def _new_check(facts: WorkFacts) -> Iterator[Reason]:
     if not task.trial or task.trial.head != facts.work.head:
         yield Reason(Tier.YOU, "not proved at its head", f"Say retry {task.name}.")
     elif task.trial.missing:
-        yield Reason(Tier.YOU, f"not proved: {task.trial.missing}", is_note=True)
+        yield Reason(
+            Tier.YOU,
+            f"not proved: {task.trial.missing}",
+            f"Say tell or drop {task.name}.",
+            is_note=True,
+        )
     else:
         changes = listed([offence[0] for offence in task.proves])
         text = (

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from bot.config.settings import Config
 from bot.errors import BadInput
+from bot.judge.judgements import Judgements
 from bot.tasks import budgets, orders
 from bot.tasks.races import Races
 from bot.tasks.requests import amount_in
@@ -86,6 +87,8 @@ def after(caller: Caller, tasks: Tasks, task: str, others: str) -> Answer:
 def extend(
     caller: Caller, config: Config, tasks: Tasks, task: str, dollars: str, minutes: str
 ) -> Answer:
+    for id in caller.projects:
+        Judgements(tasks.journal, id).retry_now()
     if task.casefold() == "today":
         return _extend_today(caller, config, tasks, amount_in(dollars))
     racing.refuse_a_race(caller, tasks, task)
@@ -112,7 +115,7 @@ def extend(
 
     found = _obey(caller, tasks, task, "extend", raised, f"{more_dollars} {more_minutes}")
     now = budgets.over(found, tasks.journal, config, project, time.time())
-    known = [c.text for c in now if c.unit == "minutes" or found.dollars or c.used]
+    known = [c.text for c in now if c.unit == "minutes" or found.dollars or c.used or dollars]
     return _answer(found, f"is extended, with {', '.join(known)} used")
 
 

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 
 from bot.agents.allowance import Allowance, OutOfMoney
+from bot.journal import events
 from tests.fakes.judge import is_second_pass, scripted_judge
 from tests.fakes.model import Fail, Refuse, Say
 from tests.judging.conftest import FLAGS, TRAVERSAL
@@ -66,6 +67,8 @@ def test_a_failure_is_not_judged_and_is_tried_again_later(
     assert bench.step() > 0
     tier, (reason, *_) = placed(landdesk)["new"]
     assert (tier, reason.startswith("not judged: "), cause in reason) == ("you", True, True), reason
+    told = [e.kind for e in events.about(bench.site.tasks.journal, ["watch judge"])]
+    assert told == ["failing"] * isinstance(step, Fail)
     bench.model.always = scripted_judge(FLAGS)
     assert bench.step() == 0
     later = bench.site.lookout.glance().at + 31
@@ -116,6 +119,8 @@ def test_a_project_adds_and_switches_off_questions(bench, repo, landdesk):
         "float-money"
     ]
     assert [f["id"] for f in landdesk.json("judge", "prices")["findings"]] == ["F1"]
+    bench.configure(judge={"model": "claude-haiku-5-5"}, questions=questions)
+    assert "rules and claude-haiku-5-5" in landdesk.text("judge", "prices")
     bench.configure()
     assert "Is money held in a float?" in landdesk.text("show", "F1")
     bench.office.configure(questions={"missing-tests": False})
@@ -169,3 +174,16 @@ def test_readings_side_by_side_share_the_days_budget():
             assert not wait([waiting], 0.05).done
             spent.append(0.6)
         assert isinstance(waiting.exception(), OutOfMoney)
+
+
+def test_nothing_more_is_spent_on_work_that_is_deleted_while_it_is_read(bench, repo):
+    bench.step()
+    repo.branch("big", {f"f{number}.py": f"x = {number}\n" for number in range(60)})
+
+    def delete_then_answer(request):
+        repo.git("branch", "-D", "big", check=False)
+        bench.site.lookout.look()
+        return scripted_judge({})(request)
+
+    bench.model.always = delete_then_answer
+    assert bench.step() == 1

@@ -1,5 +1,6 @@
 """Sends one reading's requests, and knows when to send no more."""
 
+import re
 import threading
 from functools import cache
 from typing import Any, TypeVar
@@ -31,7 +32,7 @@ class Asker:
         self._claude = claude
         self.failure = ""
         self.refused: list[str] = []
-        self.at_ceiling = False
+        self.at_ceiling = self.stops_all = False
         self._warm = False
         self._warming = threading.Lock()
 
@@ -83,9 +84,11 @@ class Asker:
         except ValidationError:
             raise self.fail("the model's answer was malformed") from None
         except NotAnswered as error:
+            self.stops_all = True
             raise self.fail(error) from None
         except OutOfMoney as error:
             if not error.own_ceiling:
+                self.stops_all |= bool(re.search("today's|daily", str(error)))
                 raise self.fail(error) from None
             self.at_ceiling = True
             raise Stopped from None

@@ -60,3 +60,5 @@ class Judged:
     """What the reading's own ceiling left out."""
     failure: str = ""
     """A clause that says why it is not judged."""
+    stops_all: bool = False
+    """The failure is the service's or the day's budget's, and no fault of this change."""

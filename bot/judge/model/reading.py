@@ -39,7 +39,9 @@ def read(claude: Claude, git: Git, cache: Cache, start: str, end: str, brief: Br
         reading.run(chosen if sitting.questions else [])
     except GitError as error:
         return Judged(failure=str(error))
-    return Judged(reading.raised(), skipped, reading.unread(chosen), sitting.asker.why_not_judged)
+    asker = sitting.asker
+    unread = reading.unread(chosen)
+    return Judged(reading.raised(), skipped, unread, asker.why_not_judged, asker.stops_all)
 
 
 class _Reading:
