@@ -52,7 +52,8 @@ def after_turn(
         how = "Answer with" if task.part == "entrant" else "Reply here, or"
         tasks.announce(task, f"The agent asks this. {how} tell {task.name} …\n{question}", CALL)
         return replace(task, state="asking", note=question)
-    if ending.kind == "out-of-money":
+    had_it_all = budgets.dollars_for_a_turn(tasks, task, ceilings) == budgets.dollars_left(ceilings)
+    if ending.kind == "out-of-money" and had_it_all:
         task = replace(task, too_little=max(budgets.dollars_left(ceilings), 0))
     return requeued(tasks, task, ceilings)
 

@@ -10,6 +10,7 @@ from bot.checks.standing import Outcome
 from bot.crew.site import Site
 from bot.desk.forks import refuse_unapproved
 from bot.git import diffs
+from bot.git.program import decoded
 from bot.runner.overlay import laid_over
 from bot.tasks.replies import CHECK, check_in
 from bot.tasks.task import Task, Trial
@@ -17,6 +18,8 @@ from bot.wording import clipped
 from bot.work.piece import Work
 
 _NAME = "new check"
+_SHOWN_LINES = 6
+_MOST_PATCH_BYTES = 5_000_000
 
 
 async def prove(site: Site, task: Task, work: Work) -> Trial:
@@ -35,6 +38,7 @@ async def prove(site: Site, task: Task, work: Work) -> Trial:
     if (clean := await run(work.head)).result != "green":
         how = "fails" if clean.result == "red" else f"could not run ({_gist(clean)})"
         return lacking(f"it {how} on the base", clean.output)
+    said, is_spelt_out = [], await to_thread(_holds, site, work, command)
     for id, path, start, head in task.proves:
         if not await to_thread(site.lookout.repository.commit, head):
             return lacking(f"the commit of {id} no longer exists", mendable=False)
@@ -47,7 +51,19 @@ async def prove(site: Site, task: Task, work: Work) -> Trial:
         # Old files over today's can fail for any number of other reasons.
         if basename(path) not in outcome.output:
             return lacking(f"it fails on the change of {id} without naming {path}", outcome.output)
-    return Trial(work.head, command)
+        said += [f"On {id}:", *outcome.output.strip().splitlines()[-_SHOWN_LINES:]]
+        if not is_spelt_out:
+            without = replace(work, head=work.start, files=())
+            bare = await run(await to_thread(_with_offence, site, without, path, start, head))
+            if bare.result == "red" and bare.output == outcome.output:
+                return lacking("it does the same without the change, so the change holds no check")
+    return Trial(work.head, command, output="\n".join(clipped(text, 200) for text in said))
+
+
+def _holds(site: Site, work: Work, command: str) -> bool:
+    """A command that needs nothing new is a check only once the project runs it."""
+    patch = diffs.patch(site.lookout.repository.git, work.start, work.head, _MOST_PATCH_BYTES)
+    return any(command in line for line in decoded(patch).splitlines() if line.startswith("+"))
 
 
 def _gist(outcome: Outcome) -> str:

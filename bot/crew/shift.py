@@ -60,7 +60,7 @@ class Shift:
             prompts.guidance(task, persona, site.guidance_files(task)),
             task.memory,
             replace(room, hosts=site.project.hosts) if task.outside else room,
-            budgets.dollars_left(site.ceilings(task)),
+            budgets.dollars_for_a_turn(self._tasks, task, site.ceilings(task)),
         )
 
     def _end(self, ending: Ending) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from bot.evals.calibration import FEWEST_FOR_A_RATE
 from bot.journal.events import Act
 from bot.replays.case import Case, Score, case_from
 from bot.replays.ending import OVER
@@ -14,8 +15,6 @@ from bot.tasks.errands import Errand, Errands
 from bot.tasks.store import Tasks, task_from
 from bot.tasks.task import GOING, Task
 
-RATE_FROM = 5
-
 
 @dataclass(frozen=True)
 class Count:
@@ -24,7 +23,7 @@ class Count:
 
     @property
     def rate(self) -> float | None:
-        return self.part / self.whole if self.whole >= RATE_FROM else None
+        return self.part / self.whole if self.whole >= FEWEST_FOR_A_RATE else None
 
 
 @dataclass(frozen=True)

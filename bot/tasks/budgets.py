@@ -12,7 +12,7 @@ from bot.journal.events import Act
 from bot.tasks import spend
 from bot.tasks.contests import Contests
 from bot.tasks.store import Tasks
-from bot.tasks.task import Task
+from bot.tasks.task import GOING, Task
 
 WARN_AT = 0.8
 
@@ -95,6 +95,13 @@ def tightest(ceilings: Sequence[Ceiling]) -> Ceiling:
 
 def dollars_left(ceilings: Sequence[Ceiling]) -> float:
     return tightest(ceilings).limit - tightest(ceilings).used
+
+
+def dollars_for_a_turn(tasks: Tasks, task: Task, ceilings: Sequence[Ceiling]) -> float:
+    """Those that spend side by side under one ceiling each get a share of what is left."""
+    going = task.contest and sum(t.state in GOING for t in tasks.in_contest(task.contest))
+    shares = ((c.limit - c.used) / max(going, 1) for c in ceilings if c.shared)
+    return min([dollars_left(ceilings), *shares])
 
 
 def in_the_way(task: Task, ceilings: Sequence[Ceiling]) -> Ceiling | None:

@@ -14,7 +14,11 @@ _OTHER_CALLS = 2
 
 
 def look(view: View) -> Seen:
-    working = [t for t in view.tasks.in_states("working") if t.project == view.lookout.id]
+    working = [
+        t
+        for t in view.tasks.in_states("working")
+        if t.project == view.lookout.id and t.part != "replay"
+    ]
     found = [sighting for task in working if task.turns for sighting in _trouble(view, task)]
     ended = {old.sighting.thing for old in view.earlier.still_open()} - {s.thing for s in found}
     return Seen(

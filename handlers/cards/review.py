@@ -8,7 +8,19 @@ from bot.forecast.collisions import Collision
 from bot.judge.rules.languages import language_of
 from bot.wording import clipped, counted, duration, listed
 from bot.work.piece import Work
-from handlers.cards.card import Button, Card, Line, Span, code, dim, heading, item, line, strong
+from handlers.cards.card import (
+    Button,
+    Card,
+    Line,
+    Span,
+    code,
+    dim,
+    excerpt,
+    heading,
+    item,
+    line,
+    strong,
+)
 from handlers.cards.checks import outcome_lines
 from handlers.cards.desk import HEADINGS, publish_button, size
 from handlers.cards.findings import finding_items, skipped_lines, unread_lines
@@ -136,6 +148,7 @@ def _trial(row: Row) -> Iterator[Line]:
     if task and (trial := task.trial) and trial.head == row.work.head and trial.command:
         yield heading(f"New check: {f'not proved: {trial.missing}' if trial.missing else 'proved'}")
         yield item(code(clipped(trial.command, 500)))
+        yield from [excerpt(trial.output[-1500:])] if trial.output.strip() else ()
 
 
 def _forge(row: Row) -> Iterator[Line]:

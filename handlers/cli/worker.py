@@ -13,7 +13,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.crew import lessons
 from bot.crew.crew import Crew
-from bot.crew.judging import judge_what_is_due
+from bot.crew.judging import AT_ONCE, judge_what_is_due
 from bot.crew.site import Site
 from bot.errors import LanddeskError
 from bot.git.program import stop_all
@@ -146,7 +146,6 @@ class Worker:
             return False
 
         watchman = Watchman(site.config, site.lookout, site.tasks.journal, site.cache)
-        judging = _Chore(judge, lambda read: look.cue() if read else None)
         learning = _Chore(learn, lambda _: None)
         watches = _Chore(keep_watch, lambda _: None)
         look = _Chore(announcer.announce, announced)
@@ -160,7 +159,9 @@ class Worker:
                 await asyncio.wait_for(fetches.done_once.wait(), _FIRST_FETCH_SECONDS)
         group.create_task(persistently(f"Could not learn from {project.name}", learning.run))
         failure = f"Could not judge {project.name}"
-        group.create_task(self._every(project.look_seconds, failure, judging))
+        for _ in range(AT_ONCE if project.judged else 1):
+            judging = _Chore(judge, lambda read: look.cue() if read else None)
+            group.create_task(self._every(project.look_seconds, failure, judging))
         summing = _Chore(sum_up, lambda sent: self._send() if sent else None)
         failure = f"Could not sum up the week of {project.name}"
         group.create_task(self._every(project.look_seconds, failure, summing))

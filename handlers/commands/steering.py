@@ -145,6 +145,8 @@ def _obey(
 ) -> Task:
     def unless_out_of_its_race(task: Task) -> Task:
         Races(tasks).refuse_if_out(task)
+        if task.part == "replay" and order in ("tell", "retry", "finish", "after"):
+            raise BadInput(f"{task.name} is part of a replay, which nobody may steer.")
         return change(task)
 
     racing.refuse_a_race(caller, tasks, typed)

@@ -23,7 +23,7 @@ _MEANINGS = {emoji.translate(_SELECTORS): emoji for emoji in (REAL, NOT_REAL, *N
 _MENTION = re.compile(r"<@[!&]?([0-9]{1,20})>([:,]?[ \xa0]*)")
 
 
-def verdict(emoji: object) -> str:
+def meaning_of(emoji: object) -> str:
     """REAL, NOT_REAL, one of NUMBERS or "". Some keyboards add a variation selector."""
     return _MEANINGS.get(str(emoji).translate(_SELECTORS), "")
 
@@ -61,7 +61,7 @@ def reacted(event: discord.RawReactionActionEvent, place: Place, delivery: str) 
         "reaction" if event.event_type == "REACTION_ADD" else "unreaction",
         str(event.user_id),
         place.channel,
-        verdict(event.emoji),
+        meaning_of(event.emoji),
         message=str(event.message_id),
         thread=place.thread,
         direct=place.direct,

@@ -113,7 +113,7 @@ class Gateway(discord.Client):
                 await self._listener.receive(events.written(message, place, self.people))
 
     async def on_any_reaction(self, event: discord.RawReactionActionEvent, delivery: str) -> None:
-        if not events.verdict(event.emoji) or self.people.is_self(event.user_id):
+        if not events.meaning_of(event.emoji) or self.people.is_self(event.user_id):
             return
         async with self._in_order:
             if not (event.member or await self.people.user(event.user_id)).bot:

@@ -85,7 +85,7 @@ class History:
 
     async def _reactions(self, message: discord.Message) -> AsyncIterator[tuple[str, str]]:
         for reaction in message.reactions:
-            if not (meaning := events.verdict(reaction.emoji)):
+            if not (meaning := events.meaning_of(reaction.emoji)):
                 continue
             by_others = {
                 discord.ReactionType.normal: reaction.normal_count - reaction.me,

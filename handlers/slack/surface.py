@@ -156,7 +156,7 @@ class SlackSurface:
         reactions = {
             (user, meaning)
             for reaction in answer["message"].get("reactions", ())
-            if (meaning := events.VERDICT_REACTIONS.get(reaction["name"]))
+            if (meaning := events.REACTIONS.get(reaction["name"]))
             for user in reaction["users"]
             if not await self._people.is_known_bot(user)
         }

@@ -131,3 +131,14 @@ def test_one_change_seen_twice_is_one_change(twice, repo, landdesk):
         twice.rule(number, "real")
     twice.step()
     assert not landdesk.json("parked")["proposals"]
+
+
+def test_a_command_that_the_change_does_not_hold_proves_nothing(twice, landdesk, monkeypatch):
+    monkeypatch.setattr("bot.crew.job.MOST_ROUNDS", 0)
+    twice.configure(f'echo 1 > NOTES; echo "CHECK: {CHECK}"')
+    for number in (1, 3):
+        twice.rule(number, "real")
+    twice.step()
+    landdesk.text("approve", "P1")
+    twice.office.carry_on()
+    assert "the change holds no check" in landdesk.text("desk")
