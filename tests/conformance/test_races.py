@@ -42,7 +42,7 @@ async def test_a_race_runs_to_a_pick_and_lands(team, chat, repo, tmp_path):
 
     await chat.react(chat.cy, standings, "2️⃣")
     await team.hears("Only members")
-    if chat.name == "slack":
+    if chat.name == "discord":
         await chat.react(chat.ben, standings, "1️⃣")
         await chat.redeliver()
     else:
