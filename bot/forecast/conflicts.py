@@ -1,21 +1,14 @@
-"""Which pairs of commits conflict. Git gives every verdict; paths only rule pairs out."""
+"""Which pairs of commits conflict, exactly as the installed git's merge-tree would say."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from contextlib import suppress
 
-from bot.git import diffs
+from bot.forecast.shortcut import Shortcut, Verdict
 from bot.git.history import Graph
 from bot.git.merges import Pair, merge_all
-from bot.git.program import GitError
+from bot.git.program import Git, GitError, stopping
 from bot.git.repository import Repository, write_commits
 from bot.journal.cache import Cache
-
-
-class _Footprint(NamedTuple):
-    rewritten: frozenset[str]
-    """Changed files, and folders that went away, which git may take as renamed."""
-    touched: frozenset[str]
-    """Those, and every folder above them."""
 
 
 class Conflicts:
@@ -24,18 +17,20 @@ class Conflicts:
         self._cache = cache
         self._graph = graph
         self._rules = rules
+        self._shortcut = Shortcut(repository, cache, rules)
 
     def among(self, pairs: Collection[Pair]) -> tuple[dict[Pair, list[str]], dict[Pair, str]]:
         """The paths of each pair that conflicts, and the cause for each that git cannot merge."""
         unknown: dict[Pair, str] = {}
 
-        def merge(new: list[Pair]) -> dict[Pair, list[str] | None]:
+        def judge(new: list[Pair]) -> dict[Pair, Verdict]:
             with self._repository.scratch() as git:
-                merged, failed = merge_all(git, new)
+                verdicts, failed = self._judge(git, {p: self._graph.merge_bases(*p) for p in new})
             unknown.update(failed)
-            return {pair: None if result.clean else result.paths for pair, result in merged.items()}
+            return verdicts
 
-        verdicts = self._cache.through(f"merge {self._rules}", self._overlapping(pairs), merge)
+        kind = f"merge {self._rules}"
+        verdicts = self._cache.held(kind, pairs, lambda new: self._cache.through(kind, new, judge))
         return {pair: paths for pair, paths in verdicts.items() if paths is not None}, unknown
 
     def only_through_base(self, cases: Iterable[tuple[str, str, str]]) -> set[tuple[str, str, str]]:
@@ -55,48 +50,28 @@ class Conflicts:
                 pairs = {
                     case: (stand_in[case[:2]], case[2]) for case in new if case[:2] in stand_in
                 }
-                replayed, _ = merge_all(git, list(pairs.values()))
-            clean = {pair for pair, merge in replayed.items() if merge.clean}
+                replayed, _ = self._judge(git, {pair: [case[1]] for case, pair in pairs.items()})
+            clean = {pair for pair, paths in replayed.items() if paths is None}
             return {case: pairs.get(case) in clean for case in new}
 
         answers = self._cache.through(f"via-base {self._rules}", cases, replay)
         return {case for case, through_base in answers.items() if through_base}
 
-    def _overlapping(self, pairs: Collection[Pair]) -> list[Pair]:
+    def _judge(
+        self, git: Git, merge_bases: Mapping[Pair, list[str]]
+    ) -> tuple[dict[Pair, Verdict], dict[Pair, str]]:
         """Measured from the pair's own merge base: each side's fork would miss the base's edits."""
-        bases = {pair: self._graph.merge_bases(*pair) for pair in pairs}
-        simple = {pair: found[0] for pair, found in bases.items() if len(found) == 1}
-        spans = {(base, side) for pair, base in simple.items() if base not in pair for side in pair}
+        simple = {pair: found[0] for pair, found in merge_bases.items() if len(found) == 1}
+        verdicts: dict[Pair, Verdict] = {p: None for p, base in simple.items() if base in p}
+        # One unreadable object fails a whole batch. The merges then show whose it is.
+        with suppress(GitError):
+            diverged = {pair: base for pair, base in simple.items() if base not in pair}
+            verdicts |= self._shortcut.verdicts(git, diverged)
+        in_doubt = [pair for pair in merge_bases if pair not in verdicts]
         try:
-            footprints = self._footprints(spans)
-        except GitError:
-            return list(pairs)
-
-        def may_conflict(pair: Pair) -> bool:
-            if (base := simple.get(pair)) is None:
-                return True
-            if base in pair:
-                return False
-            one, other = footprints[base, pair[0]], footprints[base, pair[1]]
-            return not (
-                one.rewritten.isdisjoint(other.touched) and other.rewritten.isdisjoint(one.touched)
-            )
-
-        return list(filter(may_conflict, pairs))
-
-    def _footprints(self, spans: Iterable[diffs.Range]) -> Mapping[diffs.Range, _Footprint]:
-        def compare(new: list[diffs.Range]) -> dict[diffs.Range, list[list[str]]]:
-            changes = diffs.changed_paths(self._repository.git, new)
-            return {
-                span: [
-                    [entry.path for entry in entries if entry.deleted or not entry.folder],
-                    [entry.path for entry in entries if entry.folder],
-                ]
-                for span, entries in zip(new, changes, strict=True)
-            }
-
-        stored = self._cache.through("footprint", spans, compare)
-        return {
-            span: _Footprint(frozenset(rewritten), frozenset(rewritten + folders))
-            for span, (rewritten, folders) in stored.items()
-        }
+            merged, failed = merge_all(git, in_doubt)
+        except GitError as error:
+            if stopping():
+                raise
+            return verdicts, dict.fromkeys(in_doubt, str(error))
+        return verdicts | {p: None if m.clean else m.paths for p, m in merged.items()}, failed

@@ -1,11 +1,14 @@
 """File contents, by blob id."""
 
+import hashlib
 from collections.abc import Collection
 
 from bot.git.program import Git, GitError, as_lines
 
 SNIFF_BYTES = 8000
 """Git calls a file binary when this much of it holds a NUL."""
+
+EMPTY = frozenset(hashlib.new(name, b"blob 0\0").hexdigest() for name in ("sha1", "sha256"))
 
 
 def sizes(git: Git, blobs: Collection[str]) -> dict[str, int]:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from bot.git.program import Git, as_lines, decoded
 
@@ -14,8 +15,7 @@ _HUNK_OR_BLOBS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """One changed path. A blob is empty on a side where the path is absent or not a plain file."""
 
     path: str
@@ -24,6 +24,7 @@ class Entry:
     new_blob: str
     deleted: bool
     folder: bool
+    added: bool
     added_lines: int = 0
     removed_lines: int = 0
 
@@ -42,6 +43,11 @@ def changed_files(git: Git, ranges: Sequence[Range]) -> list[list[Entry]]:
 def changed_paths(git: Git, ranges: Sequence[Range]) -> list[list[Entry]]:
     """Each range's files and the folders above them, without reading any file."""
     return _compare(git, ranges, "-t", "--no-renames")
+
+
+def with_copies(git: Git, ranges: Sequence[Range]) -> list[list[Entry]]:
+    """Each range's files. A new one that resembles a changed or deleted one has its `old_path`."""
+    return _compare(git, ranges, "-C", "-l0", "--no-rename-empty")
 
 
 def _compare(git: Git, ranges: Sequence[Range], *options: str) -> list[list[Entry]]:
@@ -66,12 +72,13 @@ def _parse(output: str) -> list[list[Entry]]:
             old_path = next(fields)
             comparisons[-1].append(
                 Entry(
-                    path=next(fields) if status[0] == "R" else old_path,
+                    path=next(fields) if status[0] in "RC" else old_path,
                     old_path=old_path,
                     old_blob=old_id if old_mode.startswith("100") else "",
                     new_blob=new_id if new_mode.startswith("100") else "",
                     deleted=status == "D",
                     folder="040000" in (old_mode, new_mode),
+                    added=status == "A",
                 )
             )
         elif "\t" in field:
@@ -80,8 +87,8 @@ def _parse(output: str) -> list[list[Entry]]:
                 next(fields), next(fields)
             if added != "-":
                 entries = comparisons[-1]
-                entries[counted] = replace(
-                    entries[counted], added_lines=int(added), removed_lines=int(removed)
+                entries[counted] = entries[counted]._replace(
+                    added_lines=int(added), removed_lines=int(removed)
                 )
             counted += 1
         else:

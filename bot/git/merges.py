@@ -3,16 +3,19 @@
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, TypeVar
 
 from bot.git.program import Git, as_lines, decoded
 from bot.git.repository import Repository, git_version
 
 Pair = tuple[str, str]
+Item = TypeVar("Item")
 
-_PAIRS_WORTH_A_PROCESS = 40
+_PAIRS_WORTH_A_PROCESS = 8
 _RESULT = re.compile(r"([01])\0([0-9a-f]{40,})\0((?:[^\0]+\0)*)\0")
 _SIDE_SUFFIX = re.compile(r"~[0-9a-f]{40,}(?:_\d+)?$")
 
@@ -48,10 +51,34 @@ def merge_all(git: Git, pairs: Sequence[Pair]) -> tuple[dict[Pair, Merge], dict[
                 failed[rest[0]] = output.complaint
             batch = rest[1:]
 
-    processes = min(os.cpu_count() or 1, 8, len(pairs) // _PAIRS_WORTH_A_PROCESS + 1)
-    with ThreadPoolExecutor(processes) as pool:
-        list(pool.map(merge_batch, (pairs[first::processes] for first in range(processes))))
+    in_shares(merge_batch, pairs, _PAIRS_WORTH_A_PROCESS)
     return merged, failed
+
+
+def in_shares(work: Callable[[Sequence[Item]], None], items: Sequence[Item], worth: int) -> None:
+    """Spreads the items over the processors, one more for each `worth` of them."""
+    count = min(os.cpu_count() or 1, 8, len(items) // worth + 1)
+    if count == 1:
+        return work(items)
+    with ThreadPoolExecutor(count) as pool:
+        list(pool.map(work, (items[first::count] for first in range(count))))
+
+
+def merge_attributes(repository: Repository, paths: Sequence[str]) -> dict[str, dict[str, str]]:
+    """The `merge` and `diff` attributes as merge-tree sees them, which is without the index."""
+    with TemporaryDirectory(prefix="landdesk-") as empty:
+        fields = (
+            Git(repository.folder, {"GIT_INDEX_FILE": f"{empty}/index"})
+            .text(
+                *("check-attr", "--stdin", "-z", "merge", "diff"),
+                stdin="".join(path + "\0" for path in paths).encode(),
+            )
+            .split("\0")
+        )
+    return {
+        path: {"merge": merge, "diff": diff}
+        for path, merge, diff in zip(paths, fields[2::6], fields[5::6], strict=True)
+    }
 
 
 def merge_rules(repository: Repository, settings: dict[str, str]) -> str:
@@ -59,6 +86,7 @@ def merge_rules(repository: Repository, settings: dict[str, str]) -> str:
     tracked = repository.git.run("ls-files", "-z", ":(glob)**/.gitattributes").out.split(b"\0")
     files = [repository.folder / os.fsdecode(path) for path in (b".gitattributes", *tracked)]
     files += [repository.git_dir / "info" / "attributes", repository.git_dir / "shallow"]
+    files.append(_own_attributes(repository))
     rules = (
         git_version(),
         [setting for setting in settings.items() if setting[0].startswith(("merge.", "diff."))],
@@ -66,3 +94,10 @@ def merge_rules(repository: Repository, settings: dict[str, str]) -> str:
         repository.git.raw("for-each-ref", "refs/replace/"),
     )
     return hashlib.sha256(repr(rules).encode()).hexdigest()[:12]
+
+
+def _own_attributes(repository: Repository) -> Path:
+    """The user's attributes file, which holds for every repository."""
+    named = repository.git.run("config", "--path", "core.attributesFile").out.rstrip(b"\n")
+    home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return repository.folder / (os.fsdecode(named) or Path(home, "git", "attributes"))

@@ -3,14 +3,18 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
 Key = TypeVar("Key", bound=tuple[str, ...])
+Held = TypeVar("Held", bound=Hashable)
+Value = TypeVar("Value")
 
 KEPT_SECONDS = 7 * 86400
+MOST_SPARE = 50_000
+"""How many answers of one kind stay in memory beyond those last asked for."""
 
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -21,6 +25,20 @@ CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT, at REAL) W
 class Cache:
     def __init__(self, folder: Path) -> None:
         self._file = folder / "cache.db"
+        self._held: dict[str, dict[Any, Any]] = {}
+
+    def held(
+        self, kind: str, keys: Iterable[Held], compute: Callable[[list[Held]], Mapping[Held, Value]]
+    ) -> dict[Held, Value]:
+        """Like `through`, but in memory and for any value. Callers share the values."""
+        known = self._held.setdefault(kind, {})
+        wanted = list(keys)
+        if missing := [key for key in wanted if key not in known]:
+            known.update(compute(missing))
+        answers = {key: known[key] for key in wanted if key in known}
+        if len(known) > len(answers) + MOST_SPARE:
+            self._held[kind] = dict(answers)
+        return answers
 
     def through(
         self, kind: str, keys: Iterable[Key], compute: Callable[[list[Key]], Mapping[Key, Any]]
@@ -45,6 +63,7 @@ class Cache:
         return answers
 
     def forget_old(self) -> None:
+        self._held.clear()
         self._run("DELETE FROM answers WHERE at < ?", time.time() - KEPT_SECONDS)
 
     def _run(self, sql: str, *values: object) -> list[Any]:
