@@ -15,6 +15,7 @@ from bot.crew.errands import carry_out
 from bot.crew.job import Job
 from bot.crew.replaying import ReplayJob
 from bot.crew.site import Site
+from bot.crew.together import Volunteer, check_together
 from bot.errors import LanddeskError
 from bot.git.program import stopping
 from bot.replays.ending import AT_REST
@@ -39,8 +40,9 @@ class Crew:
         sites: Sequence[Site],
         only: Callable[[Task | CheckRun | Errand], bool] = lambda _: True,
         changed: Callable[[], None] = lambda: None,
+        volunteers: bool = True,
     ) -> None:
-        """A shell that holds the lock for one intent passes `only`."""
+        """A shell that holds the lock for one intent passes `only`, and does not volunteer."""
         self._sites, self._only, self._changed = sites, only, changed
         self._tasks, self._config = sites[0].tasks, sites[0].config
         self._runs = CheckRuns(self._tasks.journal)
@@ -50,10 +52,20 @@ class Crew:
         self._cleaning: set[int] = set()
         self._checking: dict[int, tuple[tuple[int, str], asyncio.Task[None]]] = {}
         self._cued = asyncio.Event()
+        self._volunteers = volunteers
+        self._volunteer = Volunteer(lambda: self._idle_slots > 0 and not self._together)
 
     @property
     def is_idle(self) -> bool:
         return not (self._jobs or self._checking or self._out_on)
+
+    @property
+    def _together(self) -> int:
+        return sum(kind == "together" for _, kind, _ in self._out_on)
+
+    @property
+    def _idle_slots(self) -> int:
+        return self._config.max_checks - len(self._checking) - self._together
 
     def cue(self) -> None:
         self._cued.set()
@@ -62,9 +74,12 @@ class Crew:
         async with asyncio.TaskGroup() as group:
             for site in self._sites:
                 group.create_task(self._keep_up(site))
+                if self._volunteers:
+                    group.create_task(self._volunteer.attend(site))
             while True:
                 self._cued.clear()
                 await self._step(group)
+                self._volunteer.give_way()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_STEP_SECONDS):
                         await self._cued.wait()
@@ -82,7 +97,7 @@ class Crew:
         for run, wanted in await to_thread(self._waiting_runs):
             # A second run on the same commit waits, and then finds the first one's results.
             commits = [commit for commit, _ in self._checking.values()]
-            free = len(commits) < self._config.max_checks and (run.project, run.head) not in commits
+            free = self._idle_slots > 0 and (run.project, run.head) not in commits
             if run.id in known:
                 if not wanted:
                     known[run.id][1].cancel()
@@ -95,6 +110,7 @@ class Crew:
         for errand in await to_thread(self._errands.waiting):
             what = errand.project, errand.kind, errand.subject
             is_free = what not in under_way and what not in self._out_on
+            is_free &= errand.kind != "together" or self._idle_slots > 0
             if is_free and errand.project in sites and self._only(errand):
                 self._out_on.add(what)
                 running = group.create_task(self._run_errand(sites[errand.project], errand))
@@ -169,7 +185,10 @@ class Crew:
 
     async def _run_errand(self, site: Site, errand: Errand) -> None:
         try:
-            outcome = await to_thread(carry_out, site, errand)
+            if errand.kind == "together":
+                outcome = await check_together(site, errand)
+            else:
+                outcome = await to_thread(carry_out, site, errand)
         except Exception as error:
             outcome = {"error": _cause(error, "An errand failed")}
         if not stopping():

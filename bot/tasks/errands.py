@@ -11,7 +11,7 @@ from bot.journal.database import Journal
 from bot.secrets import mask, masked_values
 from bot.tasks.task import Asker, Task
 
-Kind = Literal["publish", "look", "refresh", "judge", "judge replay", "replay"]
+Kind = Literal["publish", "look", "refresh", "judge", "judge replay", "replay", "together"]
 
 
 @dataclass(frozen=True, kw_only=True)

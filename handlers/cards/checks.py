@@ -38,9 +38,9 @@ def outcome_lines(standing: Standing, most_lines: int = _MOST_OUTPUT_LINES) -> I
         why = f": {outcome.reason}" if outcome.reason else ""
         optional = "" if outcome.required else " · not required"
         yield item(strong(outcome.name), f"  {outcome.result}{why}", dim(took + optional))
-        tail = outcome.output.rstrip().split("\n")[-most_lines:]
-        if outcome.result != "green" and any(tail) and (outputs := outputs + 1) <= _MOST_OUTPUTS:
-            yield excerpt("\n".join(clipped(text, 200) for text in tail))
+        tail = output_lines(outcome.output, most_lines)
+        if outcome.result != "green" and tail and (outputs := outputs + 1) <= _MOST_OUTPUTS:
+            yield from tail
     if standing.elsewhere:
         yield item(dim(f"Not run here: {listed(standing.elsewhere)}. See checks."))
     if standing.reason and not any(
@@ -49,6 +49,11 @@ def outcome_lines(standing: Standing, most_lines: int = _MOST_OUTPUT_LINES) -> I
         yield item(f"⚠ {standing.reason}")
     if standing.edits_checks:
         yield item(f"⚠ It changes its own checks: {listed(standing.edits_checks)}.")
+
+
+def output_lines(output: str, most_lines: int = _MOST_OUTPUT_LINES) -> list[Line]:
+    tail = output.rstrip().split("\n")[-most_lines:]
+    return [excerpt("\n".join(clipped(text, 200) for text in tail))] * any(tail)
 
 
 def result_card(work: str, head: str, standing: Standing) -> Card:

@@ -28,9 +28,11 @@ def all_rows(looks: Sequence[Look]) -> list[Placed]:
     )
 
 
-def desk_card(looks: Sequence[Look], rows: Sequence[Placed], problems: Sequence[str]) -> Card:
+def desk_card(
+    looks: Sequence[Look], rows: Sequence[Placed], problems: Sequence[str], together: Sequence[Line]
+) -> Card:
     projects = looks[0].project.name if len(looks) == 1 else counted(len(looks), "project")
-    lines = [*problem_lines(problems), *tier_lines(rows, several_projects=len(looks) > 1)]
+    lines = [*problem_lines(problems), *tier_lines(rows, together, several_projects=len(looks) > 1)]
     if not any(look.rows for look in looks):
         bases = " or ".join(dict.fromkeys(look.base for look in looks))
         lines.append(
@@ -69,8 +71,12 @@ def size(work: Work) -> str:
 
 
 def tier_lines(
-    rows: Sequence[Placed], several_projects: bool = False, most: int | None = None
+    rows: Sequence[Placed],
+    together: Sequence[Line],
+    several_projects: bool = False,
+    most: int | None = None,
 ) -> Iterator[Line]:
+    """`together` says what can land with what, and closes the Ready tier."""
     shared = _shared_reasons([row for _, row in rows])
     shown = {tier: [placed for placed in rows if placed[1].tier == tier] for tier in Tier}
     names = {
@@ -94,6 +100,8 @@ def tier_lines(
             )
         if most and len(placed) > most:
             yield item(dim(f"and {len(placed) - most:,} more"))
+        if tier == Tier.READY:
+            yield from together if placed else (line(*one.spans) for one in together)
     for text, reason in shared.items():
         yield line(f"All {len(rows):,}: {text}. {reason.fix}".rstrip())
     if len(rows) == 1 and (fix := rows[0][1].reasons[0].fix):

@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.judge.change import Unread
 from bot.judge.findings import Findings
+from bot.landing.trials import Trial
 from bot.tasks.errands import Errand
 from bot.tasks.store import Tasks
 from bot.watches import sightings
@@ -12,6 +13,7 @@ from bot.wording import counted
 from handlers.cards.card import Card, Span, dim, item, line, sentence, strong
 from handlers.cards.desk import problem_lines
 from handlers.cards.judging import judged_card, replay_card
+from handlers.cards.landing import trial_card
 from handlers.cards.watches import found_items
 
 _ATTEMPTS = {
@@ -21,6 +23,7 @@ _ATTEMPTS = {
     "judge": "judge {}",
     "judge replay": "replay with {}",
     "replay": "find cases for {}",
+    "together": "check the work together{}",
 }
 
 
@@ -35,6 +38,8 @@ def errand_card(errand: Errand, project: str, tasks: Tasks) -> Card:
         return sentence(failed)
     if errand.kind == "publish":
         return _published(errand.subject, outcome)
+    if errand.kind == "together":
+        return trial_card(Trial(**outcome), project)
     if errand.kind == "replay":
         return sentence(f"The cases of {errand.subject} are chosen.")
     if errand.kind == "judge replay":

@@ -61,13 +61,14 @@ def digest_card(
     problems: Sequence[str],
     before: Snapshot | None,
     now: Snapshot,
+    together: Sequence[Line],
 ) -> Card:
     lines: list[Line] = []
     if before:
         changes = list(_changes(look, rows, before, now))
         lines += heading("Since the last digest"), *(changes or [item("Nothing has changed.")])
     lines += problem_lines(problems)
-    lines += tier_lines([(look, row) for row in rows], most=ROWS_PER_TIER)
+    lines += tier_lines([(look, row) for row in rows], together, most=ROWS_PER_TIER)
     if findings:
         lines += heading("Open findings"), *finding_items(findings, _MOST_FINDINGS)
     name = look.project.name

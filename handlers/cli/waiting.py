@@ -78,7 +78,7 @@ async def _carry_out(pending: Pending, setup: Setup) -> Answer:
             return item.id == pending.errand or (item.asker is None and item.subject in names)
         return item.id == pending.check_run or (item.asker is None and bool(pending.tasks))
 
-    crew = Crew(sites_of(setup), is_ours)
+    crew = Crew(sites_of(setup), is_ours, volunteers=False)
     working = asyncio.create_task(crew.run())
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, working.cancel)

@@ -6,11 +6,13 @@ from bot.checks.standing import Standing
 from bot.config.settings import Config
 from bot.errors import BadInput
 from bot.tasks.check_runs import CheckRuns, wanted_for
+from bot.tasks.errands import Errand
 from bot.tasks.store import Tasks
 from handlers.cards.card import Card, Line, line, sentence, strong
 from handlers.cards.checks import plan_lines, result_card
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import PROJECT, WORK, Answer, Param, Pending, Role, command
+from handlers.commands.errands import send
 from handlers.commands.naming import find_work
 from handlers.commands.parked import park_if_from_a_fork
 
@@ -36,15 +38,25 @@ def list_checks(caller: Caller) -> Answer:
 
 @command(
     "check",
-    "Run the checks on a piece of work",
-    WORK,
+    "Run the checks on a piece of work, or on the whole landing order",
+    replace(WORK, required=False),
+    Param("together", "On all that is ready, merged in landing order", "flag"),
     Param("again", "Run them even if this tree has a result", "flag"),
     PROJECT,
     role=Role.MEMBER,
 )
-def check(caller: Caller, config: Config, tasks: Tasks, work: str, again: bool) -> Answer:
+def check(
+    caller: Caller, config: Config, tasks: Tasks, work: str, together: bool, again: bool
+) -> Answer:
     from bot.runner.runner import Runner  # It brings in asyncio, which no view needs.
 
+    if together == bool(work):
+        raise BadInput(f"check needs WORK or --together{', not both' * together}.")
+    if together:
+        Runner(config.sandbox, tasks.journal.file.parent).containment()
+        seat = caller.one_seat()
+        errand = Errand(project=seat.lookout.id, kind="together", words="again" * again)
+        return send(caller, seat, tasks, errand, f"Checking {seat.name}'s work together", dict)
     lookout, _, row = named = find_work(caller, work)
     found, proof = row.work, row.facts.proof
     if not proof:

@@ -2,14 +2,20 @@
 
 from bot.config.settings import Config, Person
 from bot.desk.look import Look
+from bot.desk.lookout import Lookout
 from bot.desk.tiers import Row
 from bot.errors import BadInput
 from bot.forecast.warnings import groups
 from bot.forges.board import PullRecord
+from bot.landing.breakages import Breakage, Breakages
+from bot.landing.order import landing, ready_tier
+from bot.landing.trials import Trials
+from bot.tasks.store import Tasks
 from bot.wording import counted
-from handlers.cards.card import Card, line, strong
+from handlers.cards.card import Card, Line, item, line, strong
 from handlers.cards.collisions import forecast_lines
 from handlers.cards.desk import Placed, all_rows, desk_card, problem_lines
+from handlers.cards.landing import checked_lines, order_lines, ready_lines
 from handlers.commands.caller import Caller
 from handlers.commands.declaration import ALL, PROJECT, Answer, Param, command
 
@@ -17,22 +23,35 @@ _WHOSE = Param("whose", "Only your own work", "word", choices=("mine",))
 
 
 @command("desk", "Every piece of work, in the order it is cheapest to trust", _WHOSE, ALL, PROJECT)
-def desk(caller: Caller, config: Config, whose: str, all: bool) -> Answer:
+def desk(caller: Caller, config: Config, tasks: Tasks, whose: str, all: bool) -> Answer:
     looks, problems = caller.looks(lambda lookout: lookout.look(everything=all).overview)
     rows = all_rows(looks)
     if whose:
         rows = _own(caller, config, looks, rows)
-    data = {"rows": [row_data(look, row) for look, row in rows], "problems": problems}
-    return Answer(desk_card(looks, rows, problems), data)
+    lines: list[Line] = []
+    together = []
+    for look in looks:
+        ready = ready_tier(_lookout(caller, look), [row for of, row in rows if of is look])
+        green, breakages = _checked(tasks, look)
+        said = [*ready_lines(ready, green), *checked_lines(green, breakages)]
+        lines += (item(f"{look.project.name}: " * (len(looks) > 1), *one.spans) for one in said)
+        failing = [list(one.heads) for one in breakages]
+        facts = {"order": ready.names, "green": green, "red": failing}
+        together.append({"project": look.project.name, **facts})
+    listing = [row_data(look, row) for look, row in rows]
+    data = {"rows": listing, "together": together, "problems": problems}
+    return Answer(desk_card(looks, rows, problems, lines), data)
 
 
-@command("forecast", "Which work conflicts with other work or with the base", ALL, PROJECT)
-def forecast(caller: Caller, all: bool) -> Answer:
+@command("forecast", "Which work conflicts, and an order in which the rest lands", ALL, PROJECT)
+def forecast(caller: Caller, tasks: Tasks, all: bool) -> Answer:
     looks, problems = caller.looks(lambda lookout: lookout.look(all, reads=False).overview)
     lines = problem_lines(problems)
-    for look in looks:
+    landings = [(look, landing(_lookout(caller, look), look)) for look in looks]
+    for look, found in landings:
         lines += [line(strong(look.project.name))] * (len(looks) > 1)
         lines += forecast_lines(look)
+        lines += order_lines(look, found, list(checked_lines(*_checked(tasks, look))))
     count = counted(sum(len(groups(look.forecast.collisions)) for look in looks), "collision")
     names = ", ".join(look.project.name for look in looks)
     data = {
@@ -46,10 +65,24 @@ def forecast(caller: Caller, all: bool) -> Answer:
             for look in looks
             for doubt in look.forecast.unknown
         ],
-        "order": [name for look in looks for name in look.forecast.order],
+        "order": [name for _, found in landings for name in found.names],
+        "left_out": [
+            {"project": look.project.name, **vars(one)}
+            for look, found in landings
+            for one in found.blocked
+        ],
         "problems": problems,
     }
     return Answer(Card(f"Forecast · {names} · {count}", tuple(lines)), data)
+
+
+def _lookout(caller: Caller, look: Look) -> Lookout:
+    return caller.within(look.project.name).one_seat().lookout
+
+
+def _checked(tasks: Tasks, look: Look) -> tuple[list[str], list[Breakage]]:
+    journal, id = tasks.journal, look.project_id
+    return Trials(journal, id).green(look), Breakages(journal, id).holding(look)
 
 
 def row_data(look: Look, row: Row) -> dict[str, object]:

@@ -9,8 +9,11 @@ from bot.config.settings import Person, Project
 from bot.desk.look import Look
 from bot.desk.mutes import Muted
 from bot.journal.database import Journal
+from bot.landing.breakages import Breakages
+from bot.landing.trials import Trials
 from handlers.cards.card import Card
 from handlers.cards.desk import problem_lines
+from handlers.cards.landing import checked_lines
 from handlers.cards.summaries import Snapshot, digest_card, snapshot
 from handlers.delivery.outbox import Outbox
 from handlers.notices import owners
@@ -52,7 +55,13 @@ class Digest:
         problems = look.problems if modes.problem != "off" else []
         if not (rows or findings or problems):
             return
-        card = digest_card(look, rows, findings, problems, before, current)
+        breakages = [
+            one
+            for one in Breakages(self.journal, look.project_id).holding(look)
+            if modes.collision != "off" and not muted.collision(one.heads, ())
+        ]
+        together = checked_lines(Trials(self.journal, look.project_id).green(look), breakages)
+        card = digest_card(look, rows, findings, problems, before, current, list(together))
         if modes.owner == "digest":
             needs = list(owners.needs(look, muted, people, self.to.surface, ["now", "digest"]))
             mark = self.to.key("digest mentioned", look.project_id)

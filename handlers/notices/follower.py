@@ -10,7 +10,7 @@ from bot.judge.findings import Findings, number_in
 from bot.tasks.store import Tasks
 from handlers.cards.findings import finding_card
 from handlers.delivery.outbox import Outbox
-from handlers.notices import replays
+from handlers.notices import replays, together
 from handlers.notices.accounts import post_accounts
 from handlers.notices.owners import keeping_mentions
 from handlers.notices.races import RaceThreads
@@ -47,6 +47,8 @@ class Follower:
             RaceThreads(threads).follow(happened)
             replays.follow(threads.tasks, threads.projects, self._surfaces, happened)
             threads.follow(happened)
+            for id in threads.projects.keys() & {event.project for event in happened}:
+                together.warn(journal, id, threads.projects[id], self._surfaces)
             journal.set_mark(_MARK, happened[-1].id)
         return True
 
