@@ -1,10 +1,11 @@
-"""Times forecast and desk against the same questions put to git, and compares the verdicts.
+"""Times the desk as a whole process, against asking git about each pair.
 
 Usage: python benchmarks/speed.py REPO...
 """
 
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -12,72 +13,85 @@ import time
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 LANDDESK = Path(sys.executable).with_name("landdesk")
 RUNS = 3
-MERGE_TREE = ("merge-tree", "--name-only", "--no-messages")
+SAMPLED_PAIRS = 200
+MERGE_TREE = ("merge-tree", "--name-only", "--no-messages", "-z")
+
+
+class Timing(NamedTuple):
+    wall: float
+    cpu: float
+    """With that of child processes."""
+
+    def __str__(self):
+        return f"{self.wall:.2f} ({self.cpu:.2f})"
+
+
+def timed(work, runs=RUNS):
+    """The median times of `work`, given an empty folder each time, and its last result."""
+    times = []
+    for _ in range(runs):
+        with TemporaryDirectory() as scratch:
+            began, used = time.perf_counter(), sum(os.times()[:4])
+            result = work(scratch)
+            times.append((time.perf_counter() - began, sum(os.times()[:4]) - used))
+    return Timing(*map(statistics.median, zip(*times, strict=True))), result
+
+
+def seconds(work, runs=RUNS):
+    timing, result = timed(work, runs)
+    return timing.wall, result
 
 
 def landdesk(repo, home, command):
     arguments = [LANDDESK, command, "--all", "--json", "--repo", repo]
-    return json.loads(subprocess.check_output(arguments, env=os.environ | {"LANDDESK_HOME": home}))
+    clean = {"PATH": os.environ["PATH"], "HOME": home, "LANDDESK_HOME": home}
+    return json.loads(subprocess.check_output(arguments, env=clean))
 
 
-def git(repo, scratch, *args, stdin=None):
+def merge_tree_in(repo):
     """Like Landdesk, it writes its objects outside the repository."""
-    objects = {"GIT_OBJECT_DIRECTORY": scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES": repo[1]}
-    return subprocess.run(
-        ["git", "-C", repo[0], *args], env=os.environ | objects, input=stdin, capture_output=True
-    )
+    locate = ["git", "-C", repo, "rev-parse", "--path-format=absolute", "--git-path", "objects"]
+    objects = subprocess.check_output(locate, text=True).strip()
+
+    def merge_tree(scratch, *args, stdin=None):
+        stores = {"GIT_OBJECT_DIRECTORY": scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES": objects}
+        command = ["git", "-C", repo, *MERGE_TREE, *args]
+        return subprocess.run(command, env=os.environ | stores, input=stdin, capture_output=True)
+
+    return merge_tree
 
 
-def seconds(work, runs=RUNS):
-    """The median time of `work`, given an empty folder each time, and its last result."""
-    times = []
-    for _ in range(runs):
-        with TemporaryDirectory() as scratch:
-            began = time.perf_counter()
-            result = work(scratch)
-            times.append(time.perf_counter() - began)
-    return statistics.median(times), result
+def git_per_pair(repo, pairs):
+    """Extrapolated from a seeded sample."""
+    sample = random.Random(0).sample(pairs, min(SAMPLED_PAIRS, len(pairs)))
+    merge_tree = merge_tree_in(repo)
+    timing, _ = timed(lambda scratch: [merge_tree(scratch, *pair) for pair in sample], runs=1)
+    return Timing(*(seconds * len(pairs) / len(sample) for seconds in timing))
 
 
-def measure(path):
-    locate = ["git", "-C", path, "rev-parse", "--path-format=absolute", "--git-path", "objects"]
-    repo = path, subprocess.check_output(locate, text=True).strip()
+def table_head(*titles):
+    return f"{table_row(*titles)}\n{'|---' * len(titles)}|"
+
+
+def table_row(*cells):
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def measure(repo):
     with TemporaryDirectory() as home:
-        rows = landdesk(path, home, "desk")["rows"]
-        warm_desk, _ = seconds(lambda _: landdesk(path, home, "desk"))
-    cold_desk, _ = seconds(lambda home: landdesk(path, home, "desk"))
-    cold_forecast, forecast = seconds(lambda home: landdesk(path, home, "forecast"))
-
-    pairs = {(row["name"], row["base"]): (row["head"], row["base"]) for row in rows}
-    for a, b in combinations(sorted(rows, key=lambda row: row["name"]), 2):
-        if a["base"] == b["base"]:
-            pairs[a["name"], b["name"]] = a["head"], b["head"]
-
-    def pair_by_pair(scratch):
-        merges = {names: git(repo, scratch, *MERGE_TREE, *pairs[names]) for names in pairs}
-        return {names for names, merge in merges.items() if merge.returncode and merge.stdout}
-
-    listing = "".join(f"{a} {b}\n" for a, b in pairs.values()).encode()
-    per_pair, conflicts = seconds(pair_by_pair, runs=1)
-    batch, _ = seconds(lambda tmp: git(repo, tmp, *MERGE_TREE, "--stdin", stdin=listing))
-    found = {(collision["a"], collision["b"]) for collision in forecast["collisions"]}
-    cells = (
-        *(Path(path).name, len(rows), f"{per_pair:.2f}", f"{batch:.2f}"),
-        f"{cold_forecast:.2f} ({per_pair / cold_forecast:.1f}×, {batch / cold_forecast:.1f}×)",
-        f"{cold_desk:.2f} ({per_pair / cold_desk:.1f}×)",
-        f"{warm_desk:.2f} ({per_pair / warm_desk:.1f}×)",
-        f"{len(found ^ conflicts)} of {len(pairs):,}",
-    )
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        rows = landdesk(repo, home, "desk")["rows"]
+        warm, _ = timed(lambda _: landdesk(repo, home, "desk"))
+    cold, _ = timed(lambda home: landdesk(repo, home, "desk"))
+    pairs = [(row["head"], row["base"]) for row in rows]
+    pairs += [(a["head"], b["head"]) for a, b in combinations(rows, 2) if a["base"] == b["base"]]
+    return table_row(Path(repo).name, git_per_pair(repo, pairs), cold, warm)
 
 
 if __name__ == "__main__":
-    print(
-        "| Repository | Work | git per pair | git batch | `forecast`, cold | `desk`, cold"
-        " | `desk`, warm | Verdicts that differ |\n" + "|---" * 8 + "|"
-    )
+    print(table_head("Repository", "git per pair", "`desk`, cold", "`desk`, warm"))
     for given in sys.argv[1:]:
-        measure(given)
+        print(measure(given), flush=True)

@@ -6,8 +6,8 @@ from hashlib import blake2b
 from typing import NamedTuple
 from zlib import crc32
 
-from bot.git.merges import in_shares
 from bot.git.program import Git, as_lines
+from bot.git.shares import in_shares
 
 Edit = tuple[str, str]
 """A file's blob before and after."""

@@ -11,6 +11,8 @@ from bot.git.program import Git
 GONE = ""
 """The fate of a deleted file that was not renamed."""
 
+_GARBLED = "\ufffd"
+"""Marks a name that is not UTF-8. Two such names can decode alike."""
 _MOST_COMPARISONS = 10_000
 
 
@@ -31,23 +33,20 @@ def read_sides(git: Git, spans: Sequence[diffs.Range]) -> dict[diffs.Range, Side
 
 
 def _side(entries: list[Entry]) -> Side:
-    files: dict[str, Entry] = {}
-    grown = set()
-    for entry in entries:
-        if entry.folder:
-            continue
-        # Names that are not UTF-8 can decode alike, so they count as something other than a file.
-        garbled = "\ufffd" in entry.path
-        files[entry.path] = entry._replace(old_blob="", new_blob="") if garbled else entry
-        above = entry.path
-        while entry.added and (above := above.rpartition("/")[0]):
+    files = {entry.path: entry for entry in entries if not entry.folder}
+    folders = [entry for entry in entries if entry.folder]
+    for path in [path for path in files if _GARBLED in path]:  # Not to pass as a plain file.
+        files[path] = files[path]._replace(old_blob="", new_blob="")
+    grown: set[str] = set()
+    for above in [entry.path for entry in entries if entry.added]:
+        while (above := above.rpartition("/")[0]) and above not in grown:
             grown.add(above)
     return Side(
         files,
         frozenset(files),
-        frozenset(path for path, entry in files.items() if entry.deleted),
-        frozenset(entry.path for entry in entries if entry.folder),
-        frozenset(entry.path for entry in entries if entry.folder and entry.deleted),
+        frozenset([path for path, entry in files.items() if entry.deleted]),
+        frozenset([folder.path for folder in folders]),
+        frozenset([folder.path for folder in folders if folder.deleted]),
         frozenset(grown),
     )
 
@@ -61,7 +60,9 @@ def read_fates(git: Git, sides: dict[diffs.Range, Side]) -> dict[diffs.Range, di
     fates, unmatched = {}, {}
     for span, side in sides.items():
         fates[span], deleted, added = _exact_renames(side)
-        if not added:
+        if _GARBLED in "".join(side.paths):
+            fates[span] = {}
+        elif not added:
             fates[span] |= dict.fromkeys(deleted, GONE)
         elif deleted and len(side.files) * len(added) <= _MOST_COMPARISONS:
             unmatched[span] = deleted, added

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
-from bot.git.program import Git, as_lines, decoded
+from bot.git.program import Git, GitError, as_lines, decoded
+from bot.git.shares import in_shares
 
 Range = tuple[str, str]
 """The commit a change starts from, and the one it ends at."""
 
+_RANGES_WORTH_A_PROCESS = 40
 _HUNK_OR_BLOBS = re.compile(
     rb"^(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE
 )
@@ -51,36 +54,47 @@ def with_copies(git: Git, ranges: Sequence[Range]) -> list[list[Entry]]:
 
 
 def _compare(git: Git, ranges: Sequence[Range], *options: str) -> list[list[Entry]]:
-    if not ranges:
-        return []
-    output = git.text(
-        *("diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--ignore-submodules=none"),
-        *options,
-        stdin=as_lines(f"{end} {start}" for start, end in ranges),
+    found: dict[Range, list[Entry]] = {}
+
+    def compare(share: Sequence[Range]) -> None:
+        output = git.text(
+            *("diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--ignore-submodules=none"),
+            *options,
+            stdin=as_lines(f"{end} {start}" for start, end in share),
+        )
+        if len(comparisons := _parse(output)) != len(share):
+            raise GitError("a commit is missing from the repository")
+        found.update(zip(share, comparisons, strict=True))
+
+    in_shares(compare, ranges, _RANGES_WORTH_A_PROCESS)
+    return [found[span] for span in ranges]
+
+
+def _entry(summary: str, old_path: str, path: str) -> Entry:
+    old_mode, new_mode, old_id, new_id, status = summary[1:].split()
+    return Entry(
+        path=path,
+        old_path=old_path,
+        old_blob=old_id if old_mode.startswith("100") else "",
+        new_blob=new_id if new_mode.startswith("100") else "",
+        deleted=status == "D",
+        folder="040000" in (old_mode, new_mode),
+        added=status == "A",
     )
-    return _parse(output)
 
 
 def _parse(output: str) -> list[list[Entry]]:
     """Each comparison prints a commit id, then raw entries, then line counts in the same order."""
     comparisons: list[list[Entry]] = []
     fields = iter(output.split("\0")[:-1])
+    entry = cache(_entry)  # Ranges that span the same commits repeat their entries.
     counted = 0
     for field in fields:
         if field.startswith(":"):
-            old_mode, new_mode, old_id, new_id, status = field[1:].split()
             old_path = next(fields)
-            comparisons[-1].append(
-                Entry(
-                    path=next(fields) if status[0] in "RC" else old_path,
-                    old_path=old_path,
-                    old_blob=old_id if old_mode.startswith("100") else "",
-                    new_blob=new_id if new_mode.startswith("100") else "",
-                    deleted=status == "D",
-                    folder="040000" in (old_mode, new_mode),
-                    added=status == "A",
-                )
-            )
+            # Only the status of a rename or a copy ends in a score.
+            path = next(fields) if field[-1].isdigit() else old_path
+            comparisons[-1].append(entry(field, old_path, path))
         elif "\t" in field:
             added, removed, path = field.split("\t", 2)
             if not path:  # A rename's two paths follow.

@@ -3,17 +3,16 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from bot.git.program import Git, as_lines, decoded
 from bot.git.repository import Repository, git_version
+from bot.git.shares import in_shares
 
 Pair = tuple[str, str]
-Item = TypeVar("Item")
 
 _PAIRS_WORTH_A_PROCESS = 8
 _RESULT = re.compile(r"([01])\0([0-9a-f]{40,})\0((?:[^\0]+\0)*)\0")
@@ -55,15 +54,6 @@ def merge_all(git: Git, pairs: Sequence[Pair]) -> tuple[dict[Pair, Merge], dict[
     return merged, failed
 
 
-def in_shares(work: Callable[[Sequence[Item]], None], items: Sequence[Item], worth: int) -> None:
-    """Spreads the items over the processors, one more for each `worth` of them."""
-    count = min(os.cpu_count() or 1, 8, len(items) // worth + 1)
-    if count == 1:
-        return work(items)
-    with ThreadPoolExecutor(count) as pool:
-        list(pool.map(work, (items[first::count] for first in range(count))))
-
-
 def merge_attributes(repository: Repository, paths: Sequence[str]) -> dict[str, dict[str, str]]:
     """The `merge` and `diff` attributes as merge-tree sees them, which is without the index."""
     with TemporaryDirectory(prefix="landdesk-") as empty:
@@ -99,5 +89,5 @@ def merge_rules(repository: Repository, settings: dict[str, str]) -> str:
 def _own_attributes(repository: Repository) -> Path:
     """The user's attributes file, which holds for every repository."""
     named = repository.git.run("config", "--path", "core.attributesFile").out.rstrip(b"\n")
-    home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    home = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     return repository.folder / (os.fsdecode(named) or Path(home, "git", "attributes"))

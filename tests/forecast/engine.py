@@ -31,21 +31,26 @@ def gits_verdicts(folder, pairs):
 
     def merge_tree(*args, stdin=None):
         command = ["git", "-C", folder, "-c", "core.looseCompression=0", "merge-tree", "-z"]
-        done = subprocess.run(
+        return subprocess.run(
             [*command, "--name-only", "--no-messages", *args], input=stdin, capture_output=True
         )
-        return done.returncode, done.stdout.decode(errors="replace")
-
-    def verdict(clean, paths):
-        return None if clean else sorted({re.sub(r"~[0-9a-f]{40,}.*", "", p) for p in paths if p})
 
     def alone(pair):
-        status, output = merge_tree(*pair)
-        answered = output and status in (0, 1)
-        return verdict(status == 0, output.split("\0")[1:]) if answered else UNKNOWN
+        done = merge_tree(*pair)
+        answered = done.stdout and done.returncode in (0, 1)
+        return _verdict(done.returncode == 0, done.stdout) if answered else UNKNOWN
 
-    status, output = merge_tree("--stdin", stdin="".join(f"{a} {b}\n" for a, b in pairs).encode())
-    if status:
+    batch = merge_tree("--stdin", stdin="".join(f"{a} {b}\n" for a, b in pairs).encode())
+    if batch.returncode:
         return {pair: alone(pair) for pair in pairs}
-    records = (record.split("\0") for record in output.split("\0\0")[:-1])
-    return {p: verdict(r[0] == "1", r[2:]) for p, r in zip(pairs, records, strict=True)}
+    return read_batch(pairs, batch.stdout)
+
+
+def read_batch(pairs, output):
+    records = zip(pairs, output.split(b"\0\0")[:-1], strict=True)
+    return {pair: _verdict(record.startswith(b"1"), record[2:]) for pair, record in records}
+
+
+def _verdict(clean, tree_and_paths):
+    paths = tree_and_paths.decode(errors="replace").split("\0")[1:]
+    return None if clean else sorted({re.sub(r"~[0-9a-f]{40,}.*", "", p) for p in paths if p})

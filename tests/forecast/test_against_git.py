@@ -4,6 +4,7 @@ import os
 import shutil
 from collections import Counter
 from itertools import product
+from pathlib import Path
 
 import pytest
 
@@ -18,10 +19,10 @@ from tests.runner.needs import IN_FULL, lacking
 SEEDS = range(int(os.environ.get("LANDDESK_TEST_SEEDS", 6 if IN_FULL else 1)))
 FEW_SEEDS = SEEDS[: len(SEEDS) // 6 + 1]
 MIXES = {
-    "text": dict(changes=TEXT, files=2, branches=20),
-    "moves": dict(changes=MOVES, files=5, branches=20),
-    "everything": dict(changes=EVERYTHING, files=7, branches=20),
-    "criss-cross": dict(changes=MOVES, files=5, branches=14, merges=0.6),
+    "text": {"changes": TEXT, "files": 2, "branches": 20},
+    "moves": {"changes": MOVES, "files": 5, "branches": 20},
+    "everything": {"changes": EVERYTHING, "files": 7, "branches": 20},
+    "criss-cross": {"changes": TEXT + MOVES, "files": 3, "branches": 14, "merges": 0.5},
 }
 SETTINGS = {
     "union": ("*.py merge=union\n", {}),
@@ -50,7 +51,7 @@ def git(request, monkeypatch):
         program = os.environ.get("LANDDESK_TEST_NEW_GIT") or lacking(
             "LANDDESK_TEST_NEW_GIT is unset"
         )
-        monkeypatch.setenv("PATH", os.path.dirname(program), prepend=os.pathsep)
+        monkeypatch.setenv("PATH", str(Path(program).parent), prepend=os.pathsep)
         assert shutil.which("git") == program
     git_version.cache_clear()
     yield
