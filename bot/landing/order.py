@@ -8,6 +8,7 @@ from bot.checks.check import digest
 from bot.desk.look import Look
 from bot.desk.lookout import Lookout
 from bot.desk.tiers import Row, Tier, where
+from bot.forecast.collisions import Collision
 from bot.git.merges import merge_rules
 from bot.git.program import GitError
 from bot.git.repository import git_version
@@ -58,11 +59,10 @@ def _ordered(lookout: Lookout, rows: Sequence[Row], rules: str) -> Landing:
         return Landing()
     names = {row.work.name for row in rows}
     facts = [
-        (w.name, w.head, w.parent, w.target.name, w.target.head, _rivals(row, names))
-        for row in rows
-        for w in [row.work]
+        (w.name, w.head, w.parent, w.target.name, w.target.head) for w in (r.work for r in rows)
     ]
-    key = rules, digest(facts)
+    clashes = [(c.a, c.b, c.paths) for row in rows for c in _clashes(row, names)]
+    key = rules, digest([facts, clashes])
     fresh: list[Blocked] = []
 
     def compute(_: object) -> dict[tuple[str, str], object]:
@@ -82,37 +82,40 @@ def _left_out(merger: Merger, rows: Sequence[Row]) -> list[Blocked]:
     landed: set[str] = set()
     blocked = []
     for row in rows:
-        work = row.work
-        if work.parent and work.parent not in landed:
-            reason = f"its parent {work.parent} is left out"
-            blocked.append(Blocked(work.name, "parent", reason, [work.parent]))
-            continue
-        try:
-            merged = merger.merge(tips[work.target.name], work.head)
-        except GitError as error:
-            blocked.append(Blocked(work.name, "unknown", f"git could not merge it: {error}"))
-            continue
-        if merged.commit:
-            tips[work.target.name] = merged.commit
-            landed.add(work.name)
+        name, target = row.work.name, row.work.target.name
+        found = _known_obstacle(row, landed) or _merged(merger, tips[target], row.work)
+        if isinstance(found, Blocked):
+            blocked.append(found)
         else:
-            blocked.append(_blame(row, landed, merged.paths))
+            tips[target] = found
+            landed.add(name)
     return blocked
 
 
-def _blame(row: Row, landed: set[str], paths: list[str]) -> Blocked:
-    name, base = row.work.name, row.work.target.name
-    rivals = _rivals(row, landed)
-    if base in rivals:
-        return Blocked(name, "base", f"conflicts with {base} in {where(paths)}", [base], paths)
-    if rivals:
-        reason = f"conflicts with {listed(rivals)} in {where(paths)}"
-        return Blocked(name, "piece", reason, rivals, paths)
-    reason = f"merges with each piece before it, but not with all of them, in {where(paths)}"
-    return Blocked(name, "combination", reason, [], paths)
+def _known_obstacle(row: Row, landed: set[str]) -> Blocked | None:
+    """What the forecast of pairs has found needs no second merge."""
+    name, parent = row.work.name, row.work.parent
+    if parent and parent not in landed:
+        return Blocked(name, "parent", f"its parent {parent} is left out", [parent])
+    clashes = _clashes(row, landed)
+    with_base = [clash for clash in clashes if clash.with_base]
+    if not (clashes := with_base or clashes):
+        return None
+    rivals = sorted(clash.other_than(name) for clash in clashes)
+    paths = sorted({path for clash in clashes for path in clash.paths})
+    reason = f"conflicts with {listed(rivals)} in {where(paths, 1)}"
+    return Blocked(name, "base" if with_base else "piece", reason, rivals, paths)
 
 
-def _rivals(row: Row, among: set[str]) -> list[str]:
-    """Those that it conflicts with one to one, and its base if it does with that."""
-    others = ((c.other_than(row.work.name), c.with_base) for c in row.facts.collisions)
-    return sorted(name for name, is_base in others if is_base or name in among)
+def _merged(merger: Merger, tip: str, work: Work) -> str | Blocked:
+    try:
+        commit, paths = merger.merge(tip, work.head)
+    except GitError as error:
+        return Blocked(work.name, "unknown", f"git could not merge it: {error}")
+    reason = f"merges with each piece before it, but not with all of them, in {where(paths, 1)}"
+    return commit or Blocked(work.name, "combination", reason, [], paths)
+
+
+def _clashes(row: Row, among: set[str]) -> list[Collision]:
+    name = row.work.name
+    return [c for c in row.facts.collisions if c.with_base or c.other_than(name) in among]
