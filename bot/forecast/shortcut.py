@@ -5,16 +5,16 @@ out of the answer.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from bot.forecast.hunks import Edit, Hunk, clash, read_hunks, scratch_names
 from bot.forecast.overlaps import Plan, TextMerge, plan, rearranged
 from bot.forecast.sides import read_fates, read_sides
-from bot.git.merges import Pair, merge_attributes
+from bot.git.merges import Pair, attribute, merge_drivers
 from bot.git.program import Git
 from bot.git.repository import Repository
-from bot.journal.cache import Cache
+from bot.journal.cache import Cache, Held, Value
 
 Verdict = list[str] | None
 """The paths that conflict, or None for a clean merge."""
@@ -36,7 +36,7 @@ class Shortcut:
     def verdicts(self, git: Git, bases: Mapping[Pair, str]) -> dict[Pair, Verdict]:
         """`bases` holds each pair's only merge base. `git` is written to."""
         spans = {(base, tip) for pair, base in bases.items() for tip in pair}
-        sides = self._cache.held(f"sides {self._rules}", spans, partial(read_sides, git))
+        sides = self._held("sides", spans, partial(read_sides, git))
         verdicts: dict[Pair, Verdict] = {}
         overlapping, deleting = {}, set()
         for pair, base in bases.items():
@@ -54,10 +54,8 @@ class Shortcut:
                 verdicts[pair] = None
         if not overlapping or self._has_unusual_settings():
             return verdicts
-        fates = self._cache.held(
-            f"fates {self._rules}",
-            deleting,
-            lambda new: read_fates(git, {s: sides[s] for s in new}),
+        fates = self._held(
+            "fates", deleting, lambda new: read_fates(git, {s: sides[s] for s in new})
         )
         plans = {
             pair: found
@@ -85,15 +83,12 @@ class Shortcut:
 
     def _clashes(self, git: Git, merges: set[TextMerge]) -> dict[TextMerge, bool | None]:
         edits = {(m.base, blob) for m in merges if m.base for blob in (m.ours, m.theirs)}
-        names = scratch_names(len(edits))
-        attributes = self._attributes([*names, *{merge.path for merge in merges}])
-        hunks: dict[Edit, list[Hunk] | None] = {}
-        # A pattern such as `* diff` would have git show binary files as text.
-        if all(attributes[name]["diff"] == "unspecified" for name in names):
-            hunks = self._cache.held(f"hunks {self._rules}", edits, partial(read_hunks, git))
+        hunks = self._held("hunks", edits, partial(self._hunks, git))
+        paths = {merge.path for merge in merges}
+        drivers = self._held("drivers", paths, partial(merge_drivers, self._repository))
 
         def clashes(path: str, base: str, ours: str, theirs: str) -> bool | None:
-            driver = attributes[path]["merge"]
+            driver = drivers[path]
             if not base:
                 return driver in _TEXT_DRIVERS or None
             one, other = hunks.get((base, ours)), hunks.get((base, theirs))
@@ -105,13 +100,19 @@ class Shortcut:
 
         return {merge: clashes(*merge) for merge in merges}
 
-    def _attributes(self, paths: Iterable[str]) -> dict[str, dict[str, str]]:
-        read = partial(merge_attributes, self._repository)
-        return self._cache.held(f"attributes {self._rules}", paths, read)
+    def _hunks(self, git: Git, edits: list[Edit]) -> dict[Edit, list[Hunk] | None]:
+        # A pattern such as `* diff` would have git show binary files as text.
+        styles = self._held("styles", scratch_names(len(edits)), partial(attribute, git, "diff"))
+        return read_hunks(git, sorted(edits)) if set(styles.values()) == {"unspecified"} else {}
 
     def _has_unusual_settings(self) -> bool:
         def read(_: object) -> dict[str, bool]:
             settings = map("=".join, self._repository.settings().items())
-            return {self._rules: any(map(_UNUSUAL_SETTING.fullmatch, settings))}
+            return {"unusual": any(map(_UNUSUAL_SETTING.fullmatch, settings))}
 
-        return self._cache.held("unusual settings", [self._rules], read)[self._rules]
+        return self._held("settings", ["unusual"], read)["unusual"]
+
+    def _held(
+        self, kind: str, keys: Iterable[Held], compute: Callable[[list[Held]], Mapping[Held, Value]]
+    ) -> dict[Held, Value]:
+        return self._cache.held(f"{kind} {self._rules}", keys, compute)

@@ -54,21 +54,17 @@ def merge_all(git: Git, pairs: Sequence[Pair]) -> tuple[dict[Pair, Merge], dict[
     return merged, failed
 
 
-def merge_attributes(repository: Repository, paths: Sequence[str]) -> dict[str, dict[str, str]]:
-    """The `merge` and `diff` attributes as merge-tree sees them, which is without the index."""
+def attribute(git: Git, name: str, paths: Sequence[str]) -> dict[str, str]:
+    asked = "".join(path + "\0" for path in paths).encode()
+    fields = git.text("check-attr", "--stdin", "-z", name, stdin=asked).split("\0")
+    return dict(zip(paths, fields[2::3], strict=True))
+
+
+def merge_drivers(repository: Repository, paths: Sequence[str]) -> dict[str, str]:
+    """Each path's `merge` attribute as merge-tree sees it, which is without the index."""
     with TemporaryDirectory(prefix="landdesk-") as empty:
-        fields = (
-            Git(repository.folder, {"GIT_INDEX_FILE": f"{empty}/index"})
-            .text(
-                *("check-attr", "--stdin", "-z", "merge", "diff"),
-                stdin="".join(path + "\0" for path in paths).encode(),
-            )
-            .split("\0")
-        )
-    return {
-        path: {"merge": merge, "diff": diff}
-        for path, merge, diff in zip(paths, fields[2::6], fields[5::6], strict=True)
-    }
+        git = Git(repository.folder, {"GIT_INDEX_FILE": f"{empty}/index"})
+        return attribute(git, "merge", paths)
 
 
 def merge_rules(repository: Repository, settings: dict[str, str]) -> str:

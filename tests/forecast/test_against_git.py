@@ -13,7 +13,7 @@ from bot.git.repository import git_version
 from bot.journal.cache import Cache
 from tests.forecast.engine import UNKNOWN, engine_and_pairs, gits_verdicts, verdicts
 from tests.forecast.histories import EVERYTHING, MOVES, TEXT, History
-from tests.repos import Repo
+from tests.repos import Repo, numbered
 from tests.runner.needs import IN_FULL, lacking
 
 SEEDS = range(int(os.environ.get("LANDDESK_TEST_SEEDS", 6 if IN_FULL else 1)))
@@ -115,8 +115,34 @@ def test_kinds_of_repository(compare, tmp_path, kind):
         if kind == "replaced":
             repo.git("replace", "--graft", "main", "main~2")
         if kind == "sparse":
-            # The index keeps attributes files that the checkout lacks.
             repo.git("reset", "-q", "--hard")
-            repo.commit({f"{name}/.gitattributes": "* merge=union\n" for name in "abc"})
             repo.git("sparse-checkout", "set", "--sparse-index", "a")
         assert bool(compare(repo.path)[UNKNOWN]) == (kind == "shallow")
+
+
+def test_a_rename_among_names_that_decode_alike(compare, repo):
+    old, new = os.fsdecode(b"caf\xe9"), os.fsdecode(b"caf\xe8")
+    repo.commit({old: "old\n", "menu": numbered(l1="menu")})
+    repo.branch("moved", {old: None, "menu": None, new: numbered(l1="menu")})
+    repo.branch("edited", {"menu": numbered(l1="menu", l9="soup")})
+    compare(repo.path)
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "outcome"),
+    [("a b ", "a c ", "a c", False), ("b a b b ", "b a b ", "b b a a a a b ", "merged")],
+    ids=["only a final newline differs", "different hunks come to the same text"],
+)
+def test_nearly_identical_hunks(compare, repo, base, ours, theirs, outcome):
+    repo.commit({"f": base.replace(" ", "\n")})
+    for name, text in (("ours", ours), ("theirs", theirs)):
+        repo.branch(name, {"f": text.replace(" ", "\n")})
+    assert compare(repo.path)[outcome] == 1
+
+
+def test_attributes_that_a_sparse_checkout_leaves_out(compare, repo):
+    repo.commit({"out/.gitattributes": "* merge=union\n", "out/news": "first\n"})
+    for name in "ab":
+        repo.branch(name, {"out/news": name})
+    repo.git("sparse-checkout", "set", "in")
+    assert compare(repo.path)[False] == 1
