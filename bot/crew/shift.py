@@ -3,13 +3,17 @@
 import asyncio
 import time
 from asyncio import to_thread
+from contextlib import aclosing, suppress
 from dataclasses import replace
 
 from bot.agents import harnesses
 from bot.agents.turn import Doing, Ending, Remember, Report, Said, Spent, Stumbled, Turn, Wrote
 from bot.crew.site import Site
 from bot.errors import LanddeskError
+from bot.live import saves
 from bot.replays.ending import escapes_ceiling
+from bot.runner.clone import PrivateClone
+from bot.runner.snapshot import Snapshot
 from bot.runner.workspace import Workspace
 from bot.secrets import mask
 from bot.tasks import budgets, prompts, spend
@@ -18,6 +22,8 @@ from bot.tasks.task import Task
 from bot.wording import clipped
 
 _WATCH_SECONDS = 0.5
+_GIT_FOLDERS = (".git", ".git/logs")
+"""A commit saves no file but these."""
 _MOST_SAID = 20_000
 _MOST_PATHS = 2000
 
@@ -101,12 +107,35 @@ class Shift:
                 self._interrupt.set()
 
     async def _keep_importing(self) -> None:
-        """So that the forecast sees its commits while it can still change course."""
-        while not await self._interrupted_within(self._site.project.look_seconds):
-            try:
-                head = await self._workspace.collect()
-            except LanddeskError:
-                continue  # The import at the end of the turn says why.
+        """So that the forecast sees its work while it can still change course."""
+        if not isinstance(self._workspace, PrivateClone) or self._task.part == "replay":
+            while not await self._interrupted_within(self._site.project.look_seconds):
+                await self._import()
+        elif not await self._interrupted_within(_WATCH_SECONDS):
+            async with asyncio.TaskGroup() as group:
+                following = group.create_task(self._follow_saves(self._workspace))
+                await self._interrupt.wait()
+                following.cancel()
+
+    async def _follow_saves(self, clone: PrivateClone) -> None:
+        imported = self._task.head or self._task.start
+
+        async def changed(snapshot: Snapshot) -> None:
+            nonlocal imported
+            # Commits come first, so that an edit is never missing from both.
+            if snapshot.problem or snapshot.head != imported:
+                await self._import()
+                imported = snapshot.head
+            await snapshots.keep(snapshot)
+            self._site.lookout.edits.cue()
+
+        seconds = self._site.project.look_seconds
+        async with aclosing(await clone.snapshots()) as snapshots:
+            await saves.follow(clone.room.folder, snapshots.take, changed, seconds, _GIT_FOLDERS)
+
+    async def _import(self) -> None:
+        with suppress(LanddeskError):  # The import at the end of the turn says why.
+            head = await self._workspace.collect()
             await to_thread(self._tasks.set, self._task.id, head=head)
 
     async def _interrupted_within(self, seconds: float) -> bool:

@@ -54,10 +54,18 @@ def merged_unpicked(
         landed = landed_up_to(repository, cache, Graph(git, pair, shared), [pair])
         return landed[pair] == task.head or is_named(task)
 
-    merged = (
+    merged = [
         task
         for name, task in tasks.items()
         if task.part == "entrant" and task.state != "dropped" and name not in unlanded
         if task.head not in ("", task.start) and is_merged(task)
-    )
-    return sorted(merged, key=lambda task: not is_named(task))
+    ]
+    named = list(filter(is_named, merged))
+    # A squash that names nobody could be the like entrant of either of two races. Neither ends.
+    changes = {t.id: git.raw("diff-tree", "-r", t.start, t.head) for t in merged}
+    return named + [
+        task
+        for task in merged
+        if task not in named
+        if not any(changes[task.id] == changes[t.id] and t.contest != task.contest for t in merged)
+    ]

@@ -8,8 +8,9 @@ from functools import cached_property
 from bot.config.settings import Project
 from bot.desk.race_row import race_row
 from bot.desk.tiers import Proof, Row, WorkFacts, place, position
-from bot.forecast.collisions import Collision, Forecast, Unknown
+from bot.forecast.collisions import NO_FORECAST, Collision, Forecast, Unknown
 from bot.forecast.folding import folded
+from bot.forecast.lines import Lines
 from bot.forges.board import PullRecord
 from bot.judge.findings import Finding
 from bot.judge.judgements import Judgement
@@ -32,6 +33,10 @@ class Look:
     readings: Mapping[str, Reading]
     findings: Sequence[Finding]
     forecast_by_entrant: Forecast
+    """Of committed heads."""
+    lines: Lines
+    live: Forecast = NO_FORECAST
+    """What uncommitted edits add to that."""
     older: frozenset[str] = frozenset()
     """Branches that have not moved lately. Some may have landed."""
     problems: Sequence[str] = ()
@@ -55,6 +60,10 @@ class Look:
 
     @cached_property
     def forecast(self) -> Forecast:
+        return self.committed.joined(folded(self.live, entrants_among(self.tasks)))
+
+    @cached_property
+    def committed(self) -> Forecast:
         return folded(self.forecast_by_entrant, entrants_among(self.tasks))
 
     @property
@@ -79,11 +88,15 @@ class Look:
     def rows(self) -> list[Row]:
         shown = {work.name: work for work in self.works if work.recent}
         findings, withheld = _by_work(self.findings), _by_work(self.withheld)
-        collisions, unknown = _by_side(self.forecast)
+        collisions, unknown = _by_side(self.committed)
+        live, live_unknown = _by_side(folded(self.live, entrants_among(self.tasks)))
         if entrants := entrants_among(self.tasks):
             own_collisions, own_unknown = _by_side(self.forecast_by_entrant)
             collisions.update((name, own_collisions[name]) for name in entrants)
             unknown.update((name, own_unknown[name]) for name in entrants)
+            own_collisions, own_unknown = _by_side(self.live)
+            live.update((name, own_collisions[name]) for name in entrants)
+            live_unknown.update((name, own_unknown[name]) for name in entrants)
 
         fixes = defaultdict(list)
         for name in sorted(shown.keys() & self.tasks.keys()):
@@ -104,7 +117,7 @@ class Look:
                     findings[work.name],
                     withheld[work.name],
                     collisions[work.name],
-                    unknown[work.name],
+                    unknown[work.name] + live_unknown[work.name],
                     self.proofs.get(work.name),
                     self.tasks.get(work.name),
                     rows.get(work.parent),
@@ -113,12 +126,13 @@ class Look:
                     self.judgements.get(work.name),
                     next(filter(None, map(self.closed_pulls.get, own)), 0) * (not work.pull),
                     [finding for finding in self.buried if finding.head in own],
+                    uncommitted=live[work.name],
                 )
             )
         if self.folds_races:
             for race in self.races:
                 name = desk_name(race.contest.number)
-                if row := race_row(race, rows, collisions[name], self.trunk):
+                if row := race_row(race, rows, collisions[name], live[name], self.trunk):
                     rows[name] = row
             rows = {name: row for name, row in rows.items() if name not in entrants}
         return sorted(rows.values(), key=position)
@@ -143,6 +157,7 @@ class Look:
             withheld=[*(finding for finding in pushed if finding.asked.security), *buried],
             buried=(),
             forecast_by_entrant=self.forecast_by_entrant.without(hidden),
+            live=NO_FORECAST,
             races=(),
             older=frozenset(),
             proofs={name: proof.without_logs for name, proof in self.proofs.items()},

@@ -17,8 +17,9 @@ from bot.desk.proof import proofs
 from bot.desk.scoring import keep_score
 from bot.desk.settling import Settling
 from bot.errors import BadInput, LanddeskError
-from bot.forecast.collisions import Forecast, forecast
+from bot.forecast.collisions import NO_FORECAST, Forecast, forecast
 from bot.forecast.conflicts import Conflicts
+from bot.forecast.lines import Lines, Scene
 from bot.forges.board import Board
 from bot.git import history
 from bot.git.merges import merge_rules
@@ -31,6 +32,8 @@ from bot.judge.change import Unread
 from bot.judge.findings import Finding, Findings
 from bot.judge.judgements import Judgements
 from bot.judge.reader import Reader, Reading
+from bot.live.edits import Edited, Edits
+from bot.live.outlook import Forecaster, Outlook
 from bot.tasks.races import Races
 from bot.tasks.store import Tasks
 from bot.tasks.task import BRANCH_PREFIX
@@ -40,7 +43,6 @@ from bot.work.survey import RECENT, Survey, Surveyor
 
 SLOW_FETCH_SECONDS = 45
 _SLOW_FETCH = "A fetch is taking long, so remote branches may be behind."
-_NO_FORECAST = Forecast((), (), ())
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ class Lookout:
         self._one_at_a_time = threading.RLock()
         self._opening = threading.Lock()
         self._fetching = threading.Lock()
-        self._last_forecast: tuple[object, Forecast] = (None, _NO_FORECAST)
+        self._last_forecast: tuple[object, Forecast] = (None, NO_FORECAST)
+        self.edits = Edits(project, journal.file.parent)
+        self._forecaster = Forecaster(Path(project.repo), cache)
         self._fetch_problems: list[str] = []
         self._fetching_since = math.inf
 
@@ -152,12 +156,17 @@ class Lookout:
             current = {w.name: r for w in works if (r := readings.get(w.name)) and r.covers(w)}
             settled = self._settling.settled(works, now)
             due = (settled if reads else set()).union(read_now) - current.keys()
+            git = opened.repository.git
+            edits = self.edits.among(git, survey, works, tasks, since) if forecasts else []
+            compared = {work.name: work for work in branches if work.recent and forecasts}
+            scene = Scene(opened.repository, survey.graph, compared)
             # Merging is git's work and reading is Python's, so the two run side by side.
             with ThreadPoolExecutor(1) as pool:
-                compared = branches if forecasts else []
-                merging = pool.submit(self._forecast, survey, compared, entrants_among(tasks))
+                merging = pool.submit(self._forecast, survey, scene, edits, entrants_among(tasks))
                 current |= self._read([work for work in works if work.name in due and work.fork])
-            found = merging.result()
+            found, outlook = merging.result()
+            listed = {work.name for work in works}
+            works += (edit.work for edit in edits if edit.work.name not in listed)
             shared = task_work.shared_file_collisions(list(tasks.values()))
             found = replace(found, collisions=(*found.collisions, *shared))
             shown = [work for work in works if work.recent]
@@ -168,12 +177,16 @@ class Lookout:
                 *(self.project, opened.id, survey.base, now, works, current),
                 findings=self._findings.in_states(opened.id, "present"),
                 forecast_by_entrant=found,
+                lines=Lines(self._cache, scene, outlook.scene),
+                live=outlook.added,
                 pushed_base=survey.pushed_base,
                 proofs=proofs(
                     self.project, opened.id, opened.repository, self._journal, self._cache, shown
                 ),
                 tasks=tasks,
-                older=survey.passed_over.union(work.name for work in works if not work.recent),
+                older=survey.passed_over.union(w.name for w in works if not w.recent).difference(
+                    edit.work.name for edit in edits
+                ),
                 problems=[
                     *(self._fetch_problems or [_SLOW_FETCH] * slow),
                     *filter(None, [poll_problem]),
@@ -244,18 +257,18 @@ class Lookout:
             }
 
     def _forecast(
-        self, survey: Survey, works: Sequence[Work], races: Mapping[str, str]
-    ) -> Forecast:
-        if not (works := [work for work in works if work.recent]):
-            return _NO_FORECAST
-        repository = self.repository
+        self, survey: Survey, scene: Scene, edits: Sequence[Edited], races: Mapping[str, str]
+    ) -> tuple[Forecast, Outlook]:
+        repository, works = scene.repository, list(scene.works.values())
+        if not (works or edits):
+            return NO_FORECAST, Outlook()
         facts = (works, merge_rules(repository, dict(survey.settings)), races)
         known_facts, known = self._last_forecast
         if facts != known_facts or known.unknown:
             conflicts = Conflicts(repository, self._cache, survey.graph, facts[1])
             known = forecast(repository.git, survey.graph, conflicts, works, races)
             self._last_forecast = facts, known
-        return known
+        return known, self._forecaster.outlook(edits, scene, known, facts[1], races)
 
 
 def projects_by_id(lookouts: Iterable[Lookout]) -> dict[int, Project]:

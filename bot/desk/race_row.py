@@ -14,7 +14,11 @@ from bot.work.branches import Trunk
 
 
 def race_row(
-    race: Race, rows: Mapping[str, Row], collisions: Sequence[Collision], base: Trunk
+    race: Race,
+    rows: Mapping[str, Row],
+    collisions: Sequence[Collision],
+    uncommitted: Sequence[Collision],
+    base: Trunk,
 ) -> Row | None:
     """It has the leader's size and everybody's cost. None when no entrant has anything to show."""
     placings = standings(race)
@@ -30,6 +34,7 @@ def race_row(
         collisions=collisions,
         task=replace(race.entrants[0], dollars=race.dollars, unpriced=unpriced),
         race=race.id,
+        uncommitted=uncommitted,
     )
     tier, fix = Tier.YOU, f"Say show {race.id}, then pick TASK; or drop {race.id}."
     if stuck := [task.name for task in race.entrants if task.state in ("asking", "over-budget")]:

@@ -1,5 +1,6 @@
 """The order of a race's entrants, and the reasons for it. Pure."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -11,6 +12,7 @@ from bot.tasks.task import GOING, Task
 from bot.wording import clipped, counted, listed
 
 NOT_AS_ASKED = "not-as-asked"
+_CODE_WITHOUT_RULES = re.compile(r"\.(php|rb|java|kt|rs|c|h|cc|cpp|cs|swift|scala|pl|lua|exs?|sql|ps1)$")
 
 Grade = Literal["good", "unknown", "bad"]
 _GRADES: tuple[Grade, ...] = ("good", "unknown", "bad")
@@ -70,6 +72,8 @@ def score_of(row: Row, head: str, judges_request: bool) -> Score:
         unread = "not read yet"
     elif facts.reading.unread or (facts.judgement and not judged):
         unread = "not fully read"
+    elif not judged and any(_CODE_WITHOUT_RULES.search(file.path) for file in work.files):
+        unread = "some code read only for secrets"
     return Score(
         head,
         *_checks(row),
@@ -95,7 +99,7 @@ def rank(entries: Sequence[Placing]) -> list[Placing]:
 def lead(placings: Sequence[Placing]) -> str:
     first = placings[0]
     if not first.contends:
-        return "None has finished with a change"
+        return "None has a change to pick"
     level = [placing.task.name for placing in placings if _merit(placing) == _merit(first)]
     return f"{listed(level)} {'are level' if level[1:] else 'leads'} ({first.reasons[0]})"
 

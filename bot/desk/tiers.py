@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from bot.checks.standing import Standing
 from bot.config.settings import Person
-from bot.forecast.collisions import Collision, Unknown
+from bot.forecast.collisions import Collision, Unknown, superseded
 from bot.forges.board import PullRecord
 from bot.forges.forge import Ci
 from bot.judge.findings import Finding
@@ -79,6 +79,14 @@ class WorkFacts:
     """Secrets that only its earlier commits hold."""
     race: str = ""
     """The id of the race that this row stands for."""
+    uncommitted: Sequence[Collision] = ()
+    """Apart from `collisions`, so that nothing starts an agent over a half-typed edit."""
+
+    @property
+    def every_collision(self) -> Sequence[Collision]:
+        if not self.uncommitted:
+            return self.collisions
+        return superseded(self.collisions, self.uncommitted)
 
 
 @dataclass(frozen=True)
@@ -119,6 +127,10 @@ def where(paths: Sequence[str], most: int = 2) -> str:
     return listed(paths, most) or "a moved folder"
 
 
+def marked(name: str, collisions: Sequence[Collision]) -> str:
+    return name + " (uncommitted)" * any(name in c.uncommitted for c in collisions)
+
+
 def catching_up(work: Work) -> str:
     if not work.shed:
         return f"Merge or rebase on {work.target.name}."
@@ -155,11 +167,11 @@ def _findings(facts: WorkFacts) -> Iterator[Reason]:
 
 def about_collisions(facts: WorkFacts) -> Iterator[Reason]:
     name = facts.work.name
-    own = [collision for collision in facts.collisions if collision.is_own]
+    own = [collision for collision in facts.every_collision if collision.is_own]
     real = [collision for collision in own if not collision.only_generated]
 
     def rivals(collisions: list[Collision]) -> str:
-        return listed([collision.other_than(name) for collision in collisions], 1)
+        return listed([marked(c.other_than(name), [c]) for c in collisions], 1)
 
     def against(collisions: list[Collision]) -> str:
         paths = {path for c in collisions for path in c.written_paths or c.paths}

@@ -25,6 +25,8 @@ class Collision:
     inherited: bool = False
     """A parent that one side is stacked on has the same conflict."""
     generated: tuple[str, ...] = ()
+    uncommitted: tuple[str, ...] = ()
+    """The sides whose uncommitted edits cause it, or add paths to it."""
 
     @property
     def is_own(self) -> bool:
@@ -53,7 +55,15 @@ class Collision:
     def renamed(self, names: Mapping[str, str]) -> "Collision":
         a, b, gives_way = (names.get(name, name) for name in (self.a, self.b, self.gives_way))
         a, b = (a, b) if self.with_base else sorted((a, b))
-        return replace(self, a=a, b=b, gives_way=gives_way)
+        uncommitted = tuple(names.get(name, name) for name in self.uncommitted)
+        return replace(self, a=a, b=b, gives_way=gives_way, uncommitted=uncommitted)
+
+    def widened(self, other: "Collision") -> "Collision":
+        return replace(
+            self,
+            paths=tuple(sorted({*self.paths, *other.paths})),
+            generated=tuple(sorted({*self.generated, *other.generated})),
+        )
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,8 @@ class Unknown:
     b: str
     reason: str
     with_base: bool = False
+    uncommitted: bool = False
+    """What is unknown is the uncommitted edits of `a`, against anything."""
 
 
 @dataclass(frozen=True)
@@ -77,17 +89,40 @@ class Forecast:
             tuple(name for name in self.order if name not in hidden),
         )
 
+    def joined(self, later: "Forecast") -> "Forecast":
+        if not (later.collisions or later.unknown):
+            return self
+        collisions = superseded(self.collisions, later.collisions)
+        return replace(self, collisions=collisions, unknown=(*self.unknown, *later.unknown))
+
+
+NO_FORECAST = Forecast((), (), ())
+
+
+def superseded(earlier: Sequence[Collision], later: Sequence[Collision]) -> tuple[Collision, ...]:
+    """One for each pair."""
+    return tuple({(c.a, c.b): c for c in (*earlier, *later)}.values())
+
 
 def forecast(
-    git: Git, graph: Graph, conflicts: Conflicts, works: Sequence[Work], races: Mapping[str, str]
+    git: Git,
+    graph: Graph,
+    conflicts: Conflicts,
+    works: Sequence[Work],
+    races: Mapping[str, str],
+    focus: Collection[str] = (),
 ) -> Forecast:
-    """`races` names each entrant's race. Only one will land, and none until it is picked."""
+    """`races` names each entrant's race. Only one will land, and none until it is picked.
+
+    With a `focus`, two pieces are compared only if one of them is in it.
+    """
     related = sorted((work for work in works if work.fork), key=lambda work: work.name)
     on_base = [((work.head, work.target.head), work) for work in related]
     between = [
         ((a.head, b.head), a, b)
         for a, b in combinations(related, 2)
         if a.target.name == b.target.name and races.get(a.name, a.name) != races.get(b.name, b.name)
+        if not focus or a.name in focus or b.name in focus
     ]
     pairs = [pair for pair, _ in on_base] + [pair for pair, _, _ in between]
     paths, failed = conflicts.among(list(dict.fromkeys(pairs)))

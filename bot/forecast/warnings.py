@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from bot.forecast.collisions import Collision, Forecast
+from bot.forecast.collisions import Collision, Forecast, superseded
 from bot.journal.database import Journal
 
 REOPEN_SECONDS = 3600
 """A collision that returns this soon edits its old message."""
+
+_LISTS = ("paths", "generated", "uncommitted")
 
 Group = tuple[Collision, ...]
 
@@ -26,6 +28,10 @@ class Alert:
     @property
     def paths(self) -> tuple[str, ...]:
         return self.collisions[0].written_paths
+
+    @property
+    def uncommitted(self) -> bool:
+        return any(collision.uncommitted for collision in self.collisions)
 
     @property
     def works(self) -> list[str]:
@@ -56,7 +62,10 @@ def update(
 
     A race's warnings pass to its winner.
     """
-    in_doubt = {frozenset((doubt.a, doubt.b)) for doubt in forecast.unknown}
+    in_doubt = {
+        frozenset((doubt.a, doubt.b)) for doubt in forecast.unknown if not doubt.uncommitted
+    }
+    unseen = {doubt.a for doubt in forecast.unknown if doubt.uncommitted}
     with journal.transaction():
         rows = journal.run(
             "SELECT * FROM warnings WHERE project = ? AND (cleared_at IS NULL OR cleared_at > ?)"
@@ -69,9 +78,10 @@ def update(
             collision
             for alert in stored
             for collision in alert.collisions
-            if not alert.cleared_at and collision.sides in in_doubt
+            if not alert.cleared_at
+            if collision.sides in in_doubt or unseen.intersection(collision.uncommitted)
         ]
-        current = groups([*forecast.collisions, *unverified])
+        current = groups(superseded(forecast.collisions, unverified))
         continued = _continuations(stored, current)
         colliding = {collision.sides for group in current for collision in group}
         alerts = []
@@ -128,9 +138,7 @@ def _stored(group: Group) -> str:
 
 def _alert(row: sqlite3.Row, winners: Mapping[str, str]) -> Alert:
     collisions = tuple(
-        Collision(**found | {key: tuple(found[key]) for key in ("paths", "generated")}).renamed(
-            winners
-        )
+        Collision(**found | {key: tuple(found.get(key, ())) for key in _LISTS}).renamed(winners)
         for found in json.loads(row["collisions"])
     )
     return Alert(row["id"], collisions, row["cleared_at"], bool(row["replaced"]))

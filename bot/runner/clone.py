@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
+from contextlib import aclosing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from bot.config.settings import Project
 from bot.errors import LanddeskError
 from bot.git.program import GitError, decoded
 from bot.git.repository import Repository
-from bot.runner import given, importing, leftovers
+from bot.runner import clone_snapshots, given, importing, leftovers
+from bot.runner.clone_snapshots import CloneSnapshots
 from bot.runner.committing import git_variables, install_hooks
 from bot.runner.copies import copy_ignored
 from bot.runner.paths import delete, exists, write_whole
@@ -89,11 +91,21 @@ class PrivateClone:
         with explained("import the task's commits"):
             return await in_thread(self._import, prepared, head, pack)
 
-    async def left_behind(self, others: Collection[str]) -> str:
-        what = "uncommitted files, a stash, another branch or a nested repository"
-        return (
-            f"left work off its branch ({what}) in {self._work}" if await self._holds_work() else ""
+    async def snapshots(self) -> CloneSnapshots:
+        """They may be taken while the agent runs. Close the result."""
+        prepared = await self._prepared()
+        return await in_thread(
+            CloneSnapshots, self._git(), self._store, prepared.copied, prepared.set_up
         )
+
+    async def left_behind(self, others: Collection[str]) -> str:
+        if not await self._holds_work():
+            await in_thread((self._folder / clone_snapshots.FILE).unlink, missing_ok=True)
+            return ""
+        async with aclosing(await self.snapshots()) as snapshots:
+            await snapshots.keep(await snapshots.take())
+        what = "uncommitted files, a stash, another branch or a nested repository"
+        return f"left work off its branch ({what}) in {self._work}"
 
     async def remove(self) -> bool:
         with explained("remove the task's clone"):

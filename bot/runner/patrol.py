@@ -36,6 +36,8 @@ async def patrolled(room: Room, guarded: list[Path]) -> AsyncIterator[asyncio.Ta
                     raise Unprotected(path, "replaced")
 
         async def rounds() -> None:
+            if not (room.patrol or guarded):
+                await asyncio.Future()
             while True:
                 await asyncio.sleep(ROUND_SECONDS)
                 await in_thread(look)

@@ -108,13 +108,21 @@ def sort_branches(
     trunks = [Trunk(base, head) for head in heads]
     candidates = []
     for name, found in copies.items():
-        if _LONG_LIVED.fullmatch(name) and f"!{name}" not in project.ignore:
+        if _is_long_lived(name, project):
             trunks.append(Trunk(name, max(found, key=lambda copy: copy.committed_at).head))
         elif not _is_ignored(name, project):
             upstream = twin_of.get(local[name].upstream, "") if name in local else ""
             candidates.append(Branch(name, tuple(found), "" if upstream in local else upstream))
     candidates += _detached(project, repository, worktrees, {base, *copies})
     return Branches(tuple(trunks), tuple(candidates))
+
+
+def may_be_work(name: str, project: Project) -> bool:
+    return not (_is_long_lived(name, project) or _is_ignored(name, project))
+
+
+def _is_long_lived(name: str, project: Project) -> bool:
+    return bool(_LONG_LIVED.fullmatch(name)) and f"!{name}" not in project.ignore
 
 
 def _is_ignored(name: str, project: Project) -> bool:

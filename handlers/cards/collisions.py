@@ -1,22 +1,26 @@
 """Collision warnings, and the whole forecast."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bot.desk.look import Look
-from bot.desk.tiers import catching_up, where
+from bot.desk.tiers import catching_up, marked, where
 from bot.forecast.collisions import Collision
+from bot.forecast.lines import MOST_PATHS, Span, Spots, joined
 from bot.forecast.warnings import groups
 from bot.wording import counted, listed
 from handlers.cards.card import Card, Line, dim, heading, item, line
 
 CLEARED, MOVED = "✓ Cleared · ", "→ Now in another warning · "
 _MOST_NAMED = 6
+_MOST_LOCATED = 10
+"""A forecast gives the lines of this many groups, and of `_MOST_NAMED` pairs in each."""
 
 
 def headline(group: Sequence[Collision]) -> str:
     behind = sorted(c.a for c in group if c.with_base)
-    works = sorted({name for c in group for name in c.works})
+    uncommitted = [c for c in group if c.uncommitted]
+    works = [marked(name, uncommitted) for name in sorted({n for c in group for n in c.works})]
     base = next((c.b for c in group if c.with_base), "")
     files = where(group[0].written_paths or group[0].paths)
     if len(behind) == len(works):
@@ -25,7 +29,8 @@ def headline(group: Sequence[Collision]) -> str:
 
 
 def warning_card(group: Sequence[Collision], look: Look) -> Card:
-    lines = [line(text) for text in _advice(group, look)]
+    spots = look.lines.of(group[:_MOST_NAMED])
+    lines = [line(text) for text in (*_advice(group, look), *located(group, spots))]
     if len(paths := group[0].written_paths) > 3:
         lines.append(line(dim(f"Files: {listed(paths, 10)}")))
     return Card(f"⇄ {headline(group)} · {look.project.name}", tuple(lines))
@@ -46,9 +51,11 @@ def more_warnings_card(rest: Sequence[Sequence[Collision]], project: str) -> Car
 def forecast_lines(look: Look) -> Iterator[Line]:
     forecast = look.forecast
     found = by_urgency(groups(forecast.collisions))
-    for group in found:
+    spots = look.lines.of([c for group in found[:_MOST_LOCATED] for c in group[:_MOST_NAMED]])
+    for place, group in enumerate(found):
         yield heading(f"⇄ {headline(group)}")
         yield from map(item, _advice(group, look))
+        yield from map(item, located(group, spots) if place < _MOST_LOCATED else ())
     notes: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for collision in forecast.collisions:
         if collision.is_own and collision.only_generated:
@@ -62,6 +69,22 @@ def forecast_lines(look: Look) -> Iterator[Line]:
         yield line(f"No conflicts among {count} of work, or with {look.base}.")
     if forecast.order:
         yield line(f"No two of these conflict, in landing order: {', '.join(forecast.order)}")
+
+
+def located(group: Sequence[Collision], spots: Mapping[Collision, Spots]) -> Iterator[str]:
+    for path in group[0].written_paths[:MOST_PATHS]:
+        by_side: dict[str, list[Span]] = defaultdict(list)
+        for collision in group[:_MOST_NAMED]:
+            for side, spans in spots[collision].get(path, {}).items():
+                by_side[side] += spans
+        if by_side:
+            sides = (f"{_numbers(spans)} in {side}" for side, spans in by_side.items())
+            yield f"{path}: {'; '.join(sides)}"
+
+
+def _numbers(spans: Iterable[Span]) -> str:
+    each = [str(first) if first == last else f"{first}–{last}" for first, last in joined(spans)]
+    return f"line {each[0]}" if len(each) == 1 and each[0].isdigit() else f"lines {listed(each)}"
 
 
 def by_urgency(found: Sequence[Sequence[Collision]]) -> list[Sequence[Collision]]:
@@ -92,6 +115,10 @@ def _advice(group: Sequence[Collision], look: Look) -> Iterator[str]:
             continue
         if work and work.parent in others:
             why = "being built on it"
+        elif any(c.uncommitted == (name,) for c in group if c.gives_way == name):
+            why = "being unfinished"
+        elif any(c.uncommitted for c in group if c.gives_way == name):
+            why = "being newer"
         else:
             why = "being unfinished" if work and work.unfinished else "being newer"
         yield f"{name} should give way to {listed(others)}, {why}: land second and resolve it."

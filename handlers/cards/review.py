@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.desk.look import Look
-from bot.desk.tiers import Row, catching_up, where
+from bot.desk.tiers import Row, catching_up, marked, where
 from bot.forecast.collisions import Collision
 from bot.judge.rules.languages import language_of
 from bot.wording import clipped, counted, duration, listed
@@ -22,6 +22,7 @@ from handlers.cards.card import (
     strong,
 )
 from handlers.cards.checks import outcome_lines
+from handlers.cards.collisions import located
 from handlers.cards.desk import HEADINGS, publish_button, size
 from handlers.cards.findings import finding_items, skipped_lines, unread_lines
 from handlers.cards.tasks import usage
@@ -42,7 +43,7 @@ def review_card(look: Look, row: Row, request: str) -> Card:
         *_asked(row, request),
         *_files(row),
         *_findings(row),
-        *_collisions(row),
+        *_collisions(look, row),
         *_checks(row),
         *_trial(row),
         *_forge(row),
@@ -104,18 +105,21 @@ def _findings(row: Row) -> Iterator[Line]:
         yield from (*unread_lines(judgement.unread), *skipped_lines(judgement.skipped))
 
 
-def _collisions(row: Row) -> Iterator[Line]:
+def _collisions(look: Look, row: Row) -> Iterator[Line]:
     name = row.work.name
     # What another branch has with the base is that branch's problem.
-    collisions = [c for c in row.facts.collisions if not c.via_base]
+    collisions = [c for c in row.facts.every_collision if not c.via_base]
     if not collisions and not row.facts.unknown:
         yield line(strong("Collisions"), ": none")
         return
     yield heading("Collisions")
+    spots = look.lines.of(collisions[:_MOST_LISTED])
     for collision in collisions[:_MOST_LISTED]:
-        other = collision.other_than(name)
+        other = marked(collision.other_than(name), [collision])
         outcome = _outcome(collision, row.work)
+        outcome += " · uncommitted here" * (name in collision.uncommitted)
         yield item(f"⇄ {other} in {where(collision.paths)}", dim(f" · {outcome}"))
+        yield from (item(dim(text)) for text in located([collision], spots))
     if collisions[_MOST_LISTED:]:
         yield item(dim(f"and {len(collisions) - _MOST_LISTED:,} more"))
     for doubt in row.facts.unknown[:_MOST_LISTED]:

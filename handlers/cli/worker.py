@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC
+from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
@@ -150,6 +151,9 @@ class Worker:
         watches = _Chore(keep_watch, lambda _: None)
         look = _Chore(announcer.announce, announced)
         self._passes += look, learning
+        site.lookout.edits.cue = look.cue
+        follow = partial(site.lookout.edits.worktrees.follow, look.cue, project.look_seconds)
+        group.create_task(persistently(f"Could not follow the worktrees of {project.name}", follow))
         if project.fetch_seconds:
             fetches = _Chore(fetch, lambda _: look.cue())
             failure = f"Could not fetch {project.name}"

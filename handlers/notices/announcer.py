@@ -11,6 +11,7 @@ from bot.errors import LanddeskError
 from bot.forecast import warnings
 from bot.git.program import stopping
 from bot.journal.database import Journal
+from bot.live.steadying import Steadying
 from handlers.notices import problems
 from handlers.notices.bulletin import Bulletin
 from handlers.notices.destination import Destination, destinations
@@ -33,6 +34,7 @@ class Announcer:
         self._people = people
         self._destinations = list(destinations(lookout.project, surfaces))
         self._logged: Sequence[str] = []
+        self._steadying = Steadying()
 
     def announce(self) -> None:
         try:
@@ -44,9 +46,10 @@ class Announcer:
         if stopping():
             return
         self._log(look.problems)
+        forecast = self._steadying.steadied(look.forecast, look.at)
         with self._journal.transaction():
             alerts = warnings.update(
-                self._journal, look.project_id, look.forecast, look.at, look.winners
+                self._journal, look.project_id, forecast, look.at, look.winners
             )
             muted = Mutes(self._journal).of(look.project_id)
             for to in self._destinations:

@@ -18,6 +18,9 @@ from handlers.notices.accounts import post_accounts
 from handlers.notices.destination import Destination
 from handlers.notices.news import Notice, finding_name, notices_for, warning_name
 
+REVISE_SECONDS = 60
+"""How often typing may change a warning, unless it comes to name other work."""
+
 
 @dataclass(frozen=True)
 class Bulletin:
@@ -35,12 +38,20 @@ class Bulletin:
         names = [*map(finding_name, look.findings), *map(warning_name, alerts)]
         letters = outbox.with_keys(map(self.to.key, names))
         posted = {name: letters[key] for name in names if (key := self.to.key(name)) in letters}
-        for name, card in self._revisions(look, alerts, posted).items():
-            if card != posted[name].card:
-                outbox.put(posted[name].key, self.to.address, card)
-
         mark = self.to.key("told", look.project_id)
         told = self.journal.mark(mark)
+        live = {warning_name(a): a.works for a in alerts if a.uncommitted and not a.cleared_at}
+        resting = {
+            name: [at, works]
+            for name, (at, works) in (told or {}).get("resting", {}).items()
+            if live.get(name) == works and look.at - at < REVISE_SECONDS
+        }
+        due = [alert for alert in alerts if warning_name(alert) not in resting]
+        for name, card in self._revisions(look, due, posted).items():
+            if card != posted[name].card:
+                outbox.put(posted[name].key, self.to.address, card)
+                resting |= {name: [look.at, live[name]]} if name in live else {}
+
         # What a shared message covered, with the work it was about then.
         earlier = (told or {}).get("summarised", {})
         summarised = {name: earlier[name] for name in names if name in earlier}
@@ -70,15 +81,21 @@ class Bulletin:
             for need in self._needs(look, Muted({}))
             if need.work in mentioned or heads[need.work] in mentioned.values()
         }
+        # An uncommitted edit may be back in a moment.
+        typing = {name for alert in alerts if alert.uncommitted for name in alert.works}
+        owners_told = {work: mentioned[work] for work in typing & mentioned.keys()} | owners_told
         untold = [need for need in self._needs(look, self.muted) if need.work not in owners_told]
         for notice in _with_mentions(notices, untold, look):
             key = self.to.key(notice.name)
             outbox.put(key, self.to.address, notice.card, finding=notice.finding)
             summarised.pop(notice.name, None)
+            resting |= {notice.name: [look.at, live[notice.name]]} if notice.name in live else {}
             for finding in (f for f in findings if f.number == notice.finding):
                 post_accounts(outbox, key, self.to.address, finding)
         owners_told |= {need.work: heads[need.work] for need in untold}
-        self.journal.set_mark(mark, {"summarised": summarised, "owners": owners_told})
+        self.journal.set_mark(
+            mark, {"summarised": summarised, "owners": owners_told, "resting": resting}
+        )
 
     def _revisions(
         self, look: Look, alerts: Sequence[Alert], posted: Mapping[str, Letter]
@@ -92,7 +109,7 @@ class Bulletin:
             if letter := posted.get(name := warning_name(alert)):
                 if alert.cleared_at:
                     cards[name] = ended_card(letter.card, alert.replaced)
-                elif alert.collisions:
+                elif alert.collisions and not _is_only_held(alert, look):
                     card = warning_card(alert.collisions, look)
                     cards[name] = owners.keeping_mentions(card, letter.card)
         return cards
@@ -131,9 +148,15 @@ def _as_seen(alert: Alert, look: Look, everything: bool) -> Alert:
     if everything:
         return alert
     visible = {work.name for work in look.works}
-    return replace(
-        alert, collisions=tuple(c for c in alert.collisions if visible.issuperset(c.works))
-    )
+    committed = {c.sides: c for c in look.forecast.collisions} if alert.uncommitted else {}
+    public = (committed.get(c.sides) if c.uncommitted else c for c in alert.collisions)
+    real = (c for c in public if c and c.is_own and not c.only_generated)
+    return replace(alert, collisions=tuple(c for c in real if visible.issuperset(c.works)))
+
+
+def _is_only_held(alert: Alert, look: Look) -> bool:
+    """Its edits are gone for now, and with them the lines that its message names."""
+    return alert.uncommitted and set(alert.collisions).isdisjoint(look.forecast.collisions)
 
 
 def _with_mentions(notices: list[Notice], needs: list[owners.Need], look: Look) -> list[Notice]:

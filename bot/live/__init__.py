@@ -1,0 +1,1 @@
+"""Uncommitted edits: noticing them, and what they collide with."""
