@@ -65,6 +65,9 @@ def requeued(tasks: Tasks, task: Task, ceilings: Sequence[budgets.Ceiling]) -> T
     text = f"Stopped with {ceiling.text} used. Its work is kept."
     text = text if task.turns else f"Not started: {ceiling.text} is used."
     advice = f" An admin can extend {task.name}{later}."
+    if ceiling.shared and task.part == "entrant":
+        text = f"The whole race has stopped, with {ceiling.text} used. The work is kept."
+        advice = f" An admin can extend R{task.contest}."
     once = f"over {ceiling.key} {ceiling.limit}"
     tasks.announce(task, text + advice, CALL, once, by_any_task=ceiling.shared)
     return replace(task, state="over-budget", note=f"{ceiling.text} used")

@@ -12,7 +12,9 @@ from bot.tasks.task import GOING, Task
 from bot.wording import clipped, counted, listed
 
 NOT_AS_ASKED = "not-as-asked"
-_CODE_WITHOUT_RULES = re.compile(r"\.(php|rb|java|kt|rs|c|h|cc|cpp|cs|swift|scala|pl|lua|exs?|sql|ps1)$")
+_CODE_WITHOUT_RULES = re.compile(
+    r"\.(php|rb|java|kt|rs|c|h|cc|cpp|cs|swift|scala|pl|lua|exs?|sql|ps1)$"
+)
 
 Grade = Literal["good", "unknown", "bad"]
 _GRADES: tuple[Grade, ...] = ("good", "unknown", "bad")

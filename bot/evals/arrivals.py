@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from bot.git.program import Git, as_lines, decoded
 from bot.git.refs import LOCAL
-from bot.runner.committing import IDENTITY, TRAILER
+from bot.runner.committing import IDENTITY
+from bot.tasks.trailers import tasks_in
 
-# A squash leaves its commits' trailers indented, or in the middle of its message.
-_TASK = re.compile(rf"^[ \t]*{TRAILER}: *(\S+)", re.MULTILINE)
 _CO_AUTHOR = re.compile(
     r"^[ \t]*co-authored-by:[ \t]*([^<\n]*[^<\s])", re.IGNORECASE | re.MULTILINE
 )
@@ -19,10 +18,6 @@ _PULL = re.compile(
     r"\A.*\(#(\d{1,9})\)|\AMerge pull request #(\d{1,9})|merge request \S*!(\d{1,9})"
 )
 _REBASE_SECONDS = 2
-
-
-def tasks_in(message: str) -> list[str]:
-    return _TASK.findall(message)
 
 
 class Note(NamedTuple):

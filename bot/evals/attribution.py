@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.evals import squashes
-from bot.evals.arrivals import Arrival, Note, tasks_in
+from bot.evals.arrivals import Arrival, Note
 from bot.evals.landings import Landing, Revert
 from bot.git.program import decoded
 from bot.git.repository import Repository
 from bot.tasks.task import Task
+from bot.tasks.trailers import tasks_in
 
 _REVERTS = re.compile(r"This reverts (?:commit )?([0-9a-f]{7,64})\b")
 _REVERT_OF = re.compile(r'Revert "(.+)"(?: \(#\d+\))?')

@@ -15,7 +15,7 @@ from bot.journal.database import Journal
 from bot.judge.findings import Findings
 from bot.tasks.task import BRANCH_PREFIX, GOING, HALTED, UNFINISHED
 
-FACETS = ("harness", "model", "persona", "template")
+FACETS = ("harness", "model", "persona", "template", "agent")
 FINISHED = ("ended", "done")
 
 _STATES = ", ".join(f"'{state}'" for state in (*UNFINISHED, "done", "dropped"))

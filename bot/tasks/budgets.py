@@ -78,7 +78,10 @@ def shared(journal: Journal, number: int) -> Ceiling:
     """The one over all of a race's or a replay's tasks."""
     (contest,) = Contests(journal).numbered([number])
     dollars: defaultdict[str, float] = defaultdict(float)
-    for task in Tasks(journal).in_contest(number):
+    its_tasks = Tasks(journal).in_contest(number)
+    if unpriced := [task.id for task in its_tasks if task.unpriced]:
+        dollars["unknown"] += spend.unpriced_at_most(journal, contest.at, unpriced)
+    for task in its_tasks:
         for billing, amount in task.dollars.items():
             dollars[billing] += amount
     key = f"ceiling {contest.id}"

@@ -1,5 +1,6 @@
 """The ledger of what models used. Billed money and a plan's list price are never added."""
 
+import json
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -70,6 +71,18 @@ def unpriced_direct_tokens(journal: Journal, moment: float) -> tuple[int, int]:
         moment,
     )
     return int(read), int(written)
+
+
+def unpriced_at_most(journal: Journal, moment: float, tasks: list[int]) -> float:
+    """What these tasks' unpriced models would have cost if they were the dearest."""
+    from bot.agents.prices import Tokens, price_or_dearest
+
+    ((read, written),) = journal.run(
+        "SELECT total(input_tokens), total(output_tokens) FROM spend WHERE at >= ?"
+        " AND dollars IS NULL AND task IN (SELECT value FROM json_each(?))",
+        *(moment, json.dumps(tasks)),
+    )
+    return price_or_dearest("", Tokens(fresh=int(read), output=int(written)))
 
 
 def since(journal: Journal, moment: float) -> list[Entry]:

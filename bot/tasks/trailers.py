@@ -1,5 +1,6 @@
 """A task's change in a shared checkout: the commits that carry its trailer."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,17 +10,24 @@ from bot.git.program import Git, GitError, as_lines
 from bot.git.repository import write_commits
 from bot.runner.committing import TRAILER
 
+# A squash leaves its commits' trailers indented, or in the middle of its message.
+_TASK = re.compile(rf"^[ \t]*{TRAILER}: *(\S+)", re.MULTILINE)
+
+
+def tasks_in(message: str) -> list[str]:
+    return list(dict.fromkeys(_TASK.findall(message)))
+
 
 def commits_by_task(git: Git, tips: Sequence[str], start: str) -> dict[str, list[str]]:
     """Newest first, among the commits since `start`."""
     listing = git.text(
-        *("log", "--stdin", "--topo-order", "--no-merges"),
-        f"--format=%H %(trailers:key={TRAILER},valueonly,separator=%x20)",
+        *("log", "--stdin", "--topo-order", "--no-merges", "-z", "--format=%H %B"),
+        *("--fixed-strings", f"--grep={TRAILER}:"),
         stdin=as_lines([*tips, f"^{start}"]),
     )
     found = defaultdict(list)
-    for commit, *tasks in map(str.split, listing.splitlines()):
-        for task in tasks:
+    for commit, _, message in (entry.partition(" ") for entry in listing.split("\0")):
+        for task in tasks_in(message):
             found[task].append(commit)
     return found
 

@@ -59,6 +59,9 @@ def _panels(scores: Sequence[Score]) -> list[_Panel]:
                 at_least = "≥" * bool(one.lost_cost_unknown)
                 label = f"{money(cost.per_landed)} · {at_least}{money(cost.with_lost)}"
                 bars.append(_Bar(mask(name_of(one)), label, cost.per_landed, cost.with_lost))
+            elif cost and cost.lost_dollars:
+                label = f"none landed · {money(cost.lost_dollars)} lost"
+                bars.append(_Bar(mask(name_of(one)), label, 0, cost.lost_dollars))
         legend = "Dark: landed alone. Light: with lost runs."
         panels.append(_Panel(f"Per landed task, {billing}", legend, bars))
     bars = [_Bar(mask(name_of(s)), share(s.landed), *s.landed) for s in scores]

@@ -23,7 +23,8 @@ def race_card(race: Race, project: str, ceiling: float, live: bool = True) -> Ca
     first = race.entrants[0]
     limit = f"ceiling {money(ceiling)}"
     if race.dollars and (live or not any(task.state in GOING for task in race.entrants)):
-        limit += f", used {cost(race.dollars, any(task.unpriced for task in race.entrants))}"
+        unknown = any(task.unpriced or (task.turns and not task.dollars) for task in race.entrants)
+        limit += f", used {cost(race.dollars, unknown)}"
     lines = [
         line(clipped(" ".join(first.request.split()), 300)),
         line(dim(f"asked by {first.asker.name} · from {first.start[:9]} · {limit}")),
@@ -52,7 +53,9 @@ def with_reaction_hint(card: Card) -> Card:
 def _entrant(race: Race, placing: Placing, project: str, live: bool) -> Iterator[Line]:
     task = placing.task
     quiet = task.state in GOING and not live
-    if not race.ending:
+    if not race.ending and task.state in ("done", "ended"):
+        state: str = task.state  # What was wrong when it ended may since have been ruled on.
+    elif not race.ending:
         state = clipped(status(task, None, live), 160)
     elif task.part == "winner":
         state = "picked"

@@ -3,10 +3,13 @@
 import json
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from bot.config.settings import Config
+from bot.errors import LanddeskError
 from bot.evals.periods import start_of
+from bot.evals.recording import bring_up_to_date
 from bot.journal import events
 from bot.journal.database import Journal
 from bot.tasks.store import Tasks
@@ -28,6 +31,9 @@ MOST_IN_CHAT = 2000
 def export_events(caller: Caller, config: Config, tasks: Tasks, since: str) -> Answer:
     start = start_of(since or "all", time.time(), config.zone)
     names: dict[int, str | None] = {id: project.name for id, project in caller.projects.items()}
+    for seat in caller.seats:
+        with suppress(LanddeskError):  # The journal is worth exporting even so.
+            bring_up_to_date(tasks.journal, seat.lookout)
     if caller.at_the_machine:
         names[0] = None  # What belongs to no project, such as a raised daily limit.
     if caller.act.actor.surface == "shell":
@@ -44,7 +50,8 @@ def export_events(caller: Caller, config: Config, tasks: Tasks, since: str) -> A
 def _lines(
     journal: Journal, names: Mapping[int, str | None], since: float, after: int
 ) -> Iterator[str]:
+    tasks = {f"T{id}": name for id, name in journal.run("SELECT id, name FROM tasks")}
     for event in events.stream(journal, names, since, after):
         at = datetime.fromtimestamp(event.at, UTC).isoformat(timespec="milliseconds")
         named = {"at": at, "project": names[event.project], "actor": vars(event.actor)}
-        yield json.dumps(vars(event) | named) + "\n"
+        yield json.dumps(vars(event) | named | {"task": tasks.get(event.subject)}) + "\n"

@@ -56,6 +56,8 @@ def find_work(caller: Caller, typed: str, read_now: bool = False, in_full: bool 
             raise NoSuchWork(
                 f"No open pull request on the desk has the number {name.lstrip('#!')}."
             )
+        if re.fullmatch(r"[Rr]\d+", name):
+            raise NoSuchWork(f"There is no race {name.upper()} here. For a replay: replays {name}")
         if re.fullmatch(r"[Ww]\d+", name):
             raise NoSuchWork(f"There is no finding {name.upper()} here. See watches.")
         bases = " or ".join(dict.fromkeys(look.base for look in looks))

@@ -103,6 +103,9 @@ def _before_closing_options(
 
 def _refuse_mistyped_option(text: list[Word], named: Mapping[str, Param]) -> None:
     """Taken as text, it would start the wrong agent at the wrong time."""
+    for name, _ in filter(None, map(option_in, text)):
+        if name in named and named[name].required:
+            raise BadInput(f"Put --{name} before or after the words, with no space in its value.")
     for word in (text[0], *text[-2:]):
         name, _ = option_in(word) or ("", None)
         if name not in named and (near := get_close_matches(name, named, n=1, cutoff=0.75)):

@@ -9,11 +9,12 @@ from bot.config.settings import Config
 from bot.desk.standings import standings
 from bot.errors import BadInput
 from bot.tasks import budgets, drafting, orders, requests
-from bot.tasks.contests import Contest
+from bot.tasks.contests import Contest, Contests
 from bot.tasks.races import FEWEST, MOST, Race, Races, race_number
 from bot.tasks.spend import money
 from bot.tasks.store import Tasks
 from bot.tasks.task import GOING, Task
+from bot.wording import listed
 from handlers.cards.card import Card, dim, item, line, sentence, strong
 from handlers.cards.races import entered_as, race_card
 from handlers.cards.tasks import METERING, status
@@ -85,9 +86,10 @@ def race(
 )
 def pick(caller: Caller, tasks: Tasks, task: str) -> Answer:
     refuse_a_race(caller, tasks, task)
-    found, seat = caller.task(tasks, task)
+    found, seat = caller.task(tasks, _entrant_numbered(caller, tasks, task) or task)
     if seat is None:
         raise BadInput(f"{found.name} is in another project. Pass its --repo or --config.")
+    seat.lookout.glance()  # It notices an entrant that somebody has merged meanwhile.
     publishes = seat.lookout.project.auto_publish
     decided = Races(tasks).pick(found.id, caller.act, publishes)
     follows = " It will be published." * (publishes and orders.ended_cleanly(found))
@@ -96,6 +98,18 @@ def pick(caller: Caller, tasks: Tasks, task: str) -> Answer:
         f" wins {decided.id}. The rest are stopped; their work is kept.{follows}",
     )
     return Answer(card, task_data(found) | _data(decided))
+
+
+def _entrant_numbered(caller: Caller, tasks: Tasks, typed: str) -> str:
+    """Its name, when `typed` is a number and only one race is open."""
+    if not (spelt := re.fullmatch(r"#?([1-9])", typed)):
+        return ""
+    contests = (c for id in caller.projects for c in Contests(tasks.journal).of_project(id, "race"))
+    races = Races(tasks).numbered(c.number for c in contests if not c.facts.get("ending"))
+    if len(races) == 1 and int(spelt[1]) <= len(races[0].entrants):
+        return races[0].entrants[int(spelt[1]) - 1].name
+    names = listed([task.name for race in races for task in race.entrants], 12)
+    raise BadInput(f"Name the entrant: {names}." if races else "No race is open here.")
 
 
 def race_named(caller: Caller, tasks: Tasks, typed: str) -> tuple[Race, Seat] | None:

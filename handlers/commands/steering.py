@@ -9,7 +9,7 @@ from bot.config.settings import Config
 from bot.errors import BadInput
 from bot.judge.judgements import Judgements
 from bot.tasks import budgets, orders
-from bot.tasks.races import Races
+from bot.tasks.races import Race, Races
 from bot.tasks.requests import amount_in
 from bot.tasks.spend import money
 from bot.tasks.store import Tasks
@@ -77,7 +77,7 @@ def after(caller: Caller, tasks: Tasks, task: str, others: str) -> Answer:
 @command(
     "extend",
     "Raise a task's limits, or today's",
-    replace(TASK, help="A task, or the word today"),
+    replace(TASK, help="A task, a race such as R2, or the word today"),
     Param("dollars", "How many more; by default, as many again", "word"),
     Param("minutes", "How many more minutes", "option"),
     PROJECT,
@@ -91,7 +91,8 @@ def extend(
         Judgements(tasks.journal, id).retry_now()
     if task.casefold() == "today":
         return _extend_today(caller, config, tasks, amount_in(dollars))
-    racing.refuse_a_race(caller, tasks, task)
+    if race := racing.race_named(caller, tasks, task):
+        return _extend_race(caller, tasks, race[0], amount_in(dollars))
     found, seat = caller.task(tasks, task)
     if seat is None:
         raise BadInput(f"{found.name} is in another project. Pass its --repo or --config.")
@@ -117,6 +118,13 @@ def extend(
     now = budgets.over(found, tasks.journal, config, project, time.time())
     known = [c.text for c in now if c.unit == "minutes" or found.dollars or c.used or dollars]
     return _answer(found, f"is extended, with {', '.join(known)} used")
+
+
+def _extend_race(caller: Caller, tasks: Tasks, race: Race, dollars: float) -> Answer:
+    number, dollars = race.contest.number, dollars or race.contest.dollars
+    budgets.extend_today(tasks.journal, budgets.shared(tasks.journal, number), dollars, caller.act)
+    used = budgets.shared(tasks.journal, number).text
+    return Answer(sentence(strong(race.id), f" is extended, with {used} used."), {"added": dollars})
 
 
 def _extend_today(caller: Caller, config: Config, tasks: Tasks, dollars: float) -> Answer:

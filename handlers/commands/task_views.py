@@ -72,6 +72,9 @@ def efforts(caller: Caller, config: Config, tasks: Tasks, name: str) -> Answer:
     role=Role.MEMBER,
 )
 def log(caller: Caller, config: Config, tasks: Tasks, task: str, all: bool) -> Answer:
+    from handlers.commands.racing import refuse_a_race  # It imports this module.
+
+    refuse_a_race(caller, tasks, task)
     found, _ = caller.task(tasks, task)
     entries = tasks.logged(found.id, _LOG_ATTACHED if all else _LOG_SHOWN)
     stamped = [

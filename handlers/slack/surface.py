@@ -211,7 +211,7 @@ class SlackSurface:
 
     async def _point_to_direct_messages(self, to: Address, card: Card) -> None:
         note = line(dim("The whole answer comes with a file, so it is in your direct messages."))
-        start = replace(card, lines=(note, *card.lines), attachment=None)
+        start = replace(card, lines=(note, *card.lines * (not card.image)), attachment=None)
         try:
             await self._whisper(to, blocks.fit(start, can_attach=False))
         except Exception as error:

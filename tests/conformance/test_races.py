@@ -28,7 +28,7 @@ async def test_a_race_runs_to_a_pick_and_lands(team, chat, repo, tmp_path):
     await chat.redeliver()
     await team.hears("Queued race R1", "ceiling of $20.00")
     standings = await team.hears("Race R1 · shop")
-    question = await team.hears("round-prices-r1-1", "Which currency?")
+    question = await team.hears("round-prices-r1-1", "The agent asks", "Which currency?")
     await chat.reply(chat.ben, standings, "pick 2")  # Advice to a colleague.
     await chat.reply(chat.ben, standings, "tell round-prices-r1-1 in euros")
     finished = await team.hears("All have finished. round-prices-r1-2 leads")
@@ -65,3 +65,7 @@ async def test_a_race_runs_to_a_pick_and_lands(team, chat, repo, tmp_path):
     assert team.said("Race R1 · shop") == [standings]
     assert "Over: Ben picked" in standings.text
     assert (team.said("All have finished"), len(team.said("wins R1"))) == ([finished], 1)
+    await chat.command(chat.ana, "evals")
+    scores = " ".join((await team.hears("Scorecard · shop", "Races won")).text.split())
+    assert "Landed 1 of 2 later reverted 0" in scores
+    assert "Races won 1 of 2" in scores

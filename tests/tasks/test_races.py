@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from bot.agents.turn import Spent
 from bot.desk.standings import Placing, Score, lead, rank
 from bot.journal.database import Journal
+from bot.tasks import budgets, spend
 from bot.tasks.errands import Errands
+from bot.tasks.store import Tasks
 from bot.tasks.task import Asker, Task
 from tests.fakes.judge import scripted_judge
 from tests.fakes.model import ModelServer
@@ -46,7 +49,7 @@ def test_each_criterion_outweighs_being_smaller_and_entered_first(better, worse,
 
 def test_nobody_leads_a_tie_or_a_race_without_a_finished_change():
     assert lead(rank([entry(1), entry(2)])) == "t1 and t2 are level (green)"
-    assert lead(rank([entry(1, files=0), entry(2, "failed")])) == "None has finished with a change"
+    assert lead(rank([entry(1, files=0), entry(2, "failed")])) == "None has a change to pick"
 
 
 def with_agents(office, agents, **settings):
@@ -144,3 +147,23 @@ def test_a_bad_race_is_refused_and_a_queued_one_can_be_called_off(office, landde
     assert landdesk.json("drop", "R1")["ending"] == "ana called it off"
     assert (landdesk.rows(), landdesk.json("queue")["tasks"]) == ({}, [])
     assert "R1 is over" in landdesk("pick", "try-r1-1").err
+
+
+def test_a_squash_ends_the_race_for_the_entrant_that_it_names(office, landdesk, repo):
+    office.configure("echo same > same.txt")
+    assert "before or after the words" in landdesk("race", "a", "--agents", "sh,", "sh").err
+    landdesk.text("race", "same", "--agents", "sh,sh", "--wait")
+    repo.git("merge", "-q", "--squash", "landdesk/same-r1-2")
+    repo.git("commit", "-q", "--no-edit", ago=0)
+    assert "same-r1-2 landed without a pick" in landdesk("pick", "same-r1-1").err
+    (row,) = landdesk.json("evals", "--by", "agent")["rows"]
+    assert (row["name"], row["started"], row["landed"]) == ("sh", 2, 1)
+
+
+def test_a_model_with_no_price_uses_up_a_races_ceiling(office, landdesk, tmp_path):
+    office.configure()
+    landdesk.text("race", "endless", "--agents", "sh,sh", "--ceiling", "0.05")
+    tasks = Tasks(Journal(tmp_path / "state"))
+    spend.record(tasks, 1, Spent("my-private-model", 10_000, 500, None, "billed"))
+    assert budgets.shared(tasks.journal, 1).reached
+    assert "of the race's $1.05" in landdesk.text("extend", "R1", "1")
