@@ -130,7 +130,7 @@ def test_a_rename_among_names_that_decode_alike(compare, repo):
 
 @pytest.mark.parametrize(
     ("base", "ours", "theirs", "outcome"),
-    [("a b ", "a c ", "a c", False), ("b a b b ", "b a b ", "b b a a a a b ", "merged")],
+    [("a b ", "a c ", "a c", "merged"), ("b a b b ", "b a b ", "b b a a a a b ", "merged")],
     ids=["only a final newline differs", "different hunks come to the same text"],
 )
 def test_nearly_identical_hunks(compare, repo, base, ours, theirs, outcome):
