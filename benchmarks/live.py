@@ -20,7 +20,7 @@ from tests.repos import Repo, numbered
 
 AGENTS = 20
 RUNS = 10
-IDLE_SECONDS = 20
+IDLE_SECONDS = 10
 OBEY = 'mkfifo "$HOME/orders"; while read -r order; do eval "$order"; done <> "$HOME/orders"'
 KEEP_SAVING = "while sleep 5; do date >> own{}.txt; done &"
 
@@ -40,10 +40,11 @@ def _alive(process):
 
 async def warning_time(team, agents, number):
     name = f"shared{number}.txt"
-    order(agents[2 * number % AGENTS], f"sed -i '3s/.*/first/' {name}")
-    await asyncio.sleep(2 + number / RUNS)
+    first = 2 * number + number // RUNS  # No pair collides twice.
+    order(agents[first % AGENTS], f"sed -i '3s/.*/first/' {name}")
+    await asyncio.sleep(1.5 + number % RUNS / RUNS)
     began = time.perf_counter()
-    order(agents[(2 * number + 1) % AGENTS], f"sed -i '3s/.*/second/' {name}")
+    order(agents[(first + 1) % AGENTS], f"sed -i '3s/.*/second/' {name}")
     async with asyncio.timeout(60):
         while not team.said(f"collide in {name}", "line 3"):  # noqa: ASYNC110 - another process
             await asyncio.sleep(0.01)

@@ -46,7 +46,7 @@ class Shift:
             )
         finally:
             self._interrupt.set()
-        await asyncio.gather(*watchers)
+            await asyncio.gather(*watchers)
         ending = replace(ending, text=mask(ending.text[-_MOST_SAID:]))
         await to_thread(self._end, ending)
         return ending

@@ -54,6 +54,8 @@ def delete(folder: Path) -> None:
     elif folder.exists():
         try:
             shutil.rmtree(folder)
+        except FileNotFoundError:  # A keeper that was cut off deletes its scratch folder too.
+            delete(folder)
         except PermissionError:
             _open_up(folder)
             shutil.rmtree(folder)

@@ -19,7 +19,7 @@ from handlers.notices.destination import Destination
 from handlers.notices.news import Notice, finding_name, notices_for, warning_name
 
 REVISE_SECONDS = 60
-"""How often typing may change a warning, unless it comes to name other work."""
+"""How often typing may change a warning, unless it comes to name more work or files."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,15 @@ class Bulletin:
         posted = {name: letters[key] for name in names if (key := self.to.key(name)) in letters}
         mark = self.to.key("told", look.project_id)
         told = self.journal.mark(mark)
-        live = {warning_name(a): a.works for a in alerts if a.uncommitted and not a.cleared_at}
+        live = {
+            warning_name(a): [*a.works, *a.paths]
+            for a in alerts
+            if a.uncommitted and not a.cleared_at
+        }
         resting = {
-            name: [at, works]
-            for name, (at, works) in (told or {}).get("resting", {}).items()
-            if live.get(name) == works and look.at - at < REVISE_SECONDS
+            name: [at, named]
+            for name, (at, named) in (told or {}).get("resting", {}).items()
+            if name in live and set(live[name]) <= set(named) and look.at - at < REVISE_SECONDS
         }
         due = [alert for alert in alerts if warning_name(alert) not in resting]
         for name, card in self._revisions(look, due, posted).items():

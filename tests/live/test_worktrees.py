@@ -1,9 +1,14 @@
 """People's uncommitted edits, as a shell shows them."""
 
+import asyncio
 import os
 
 import pytest
 
+from bot.config.settings import Project
+from bot.desk.lookout import Lookout
+from bot.journal.cache import Cache
+from bot.journal.database import Journal
 from bot.live.saves import real_folders
 from bot.runner import snapshot
 from bot.runner.snapshot import of_worktree
@@ -98,3 +103,18 @@ def test_a_rebase_is_no_edit_and_a_merge_counts_as_made(repo, tree, landdesk):
     (tree.path / "tax.py").write_text(numbered(l3="on top of the base"))
     (found,) = landdesk.json("forecast")["collisions"]
     assert (found["paths"], found["uncommitted"]) == (["cart.py"], [])
+
+
+async def test_an_idle_look_takes_no_snapshot_and_merges_nothing(repo, tree, tmp_path, monkeypatch):
+    repo.branch("done", {"cart.py": numbered(l3="a")})
+    state, cued = tmp_path / "state", asyncio.Event()
+    lookout = Lookout(Project(str(repo.path), "shop"), Journal(state), Cache(state), False)
+    following = asyncio.create_task(lookout.edits.worktrees.follow(cued.set, 3600))
+    (tree.path / "cart.py").write_text(numbered(l3="b"))
+    await asyncio.to_thread(lookout.look)
+    await cued.wait()
+    monkeypatch.setattr("bot.live.worktrees.of_worktree", None)
+    monkeypatch.setattr("bot.forecast.conflicts.Conflicts.among", None)
+    assert lookout.look().forecast.collisions[0].uncommitted == ("typing",)
+    following.cancel()
+    await asyncio.wait([following])
