@@ -140,9 +140,9 @@ def test_nearly_identical_hunks(compare, repo, base, ours, theirs, outcome):
     assert compare(repo.path)[outcome] == 1
 
 
-def test_attributes_that_a_sparse_checkout_leaves_out(compare, repo):
+def test_attributes_that_only_the_index_holds(compare, repo):
     repo.commit({"out/.gitattributes": "* merge=union\n", "out/news": "first\n"})
     for name in "ab":
         repo.branch(name, {"out/news": name})
-    repo.git("sparse-checkout", "set", "in")
+    (repo.path / "out/.gitattributes").unlink()
     assert compare(repo.path)[False] == 1
