@@ -33,8 +33,12 @@ _MOST_LISTED = 10
 def review_card(look: Look, row: Row, request: str) -> Card:
     work = row.work
     deciding = [reason for reason in row.reasons if reason.tier == row.tier]
+    title = f"{work.name} · {look.project.name} · {size(work)}"
+    standing = line(strong(HEADINGS[row.tier]), ": ", "; ".join(reason.text for reason in deciding))
+    if work.worktree and not (work.fork or work.problem):  # It has only uncommitted edits.
+        return Card(title, (standing, *_collisions(look, row), *_whereabouts(row)))
     lines = [
-        line(strong(HEADINGS[row.tier]), ": ", "; ".join(reason.text for reason in deciding)),
+        standing,
         line(
             f"{row.owner} · moved {duration(look.at - work.moved_at)} ago · ",
             f"{counted(len(work.commits), 'commit')} on {work.parent or work.target.name} · ",
@@ -51,11 +55,7 @@ def review_card(look: Look, row: Row, request: str) -> Card:
         *_whereabouts(row),
     ]
     diff = Button("Diff", f"diff {look.project.name}:{work.name}")
-    return Card(
-        f"{work.name} · {look.project.name} · {size(work)}",
-        tuple(lines),
-        (diff, *publish_button(look, row)),
-    )
+    return Card(title, tuple(lines), (diff, *publish_button(look, row)))
 
 
 def _asked(row: Row, request: str) -> Iterator[Line]:
