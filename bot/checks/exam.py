@@ -4,15 +4,15 @@ import ast
 import json
 import re
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from configparser import Error as IniError
 from configparser import RawConfigParser
 from posixpath import basename
 
 from bot.checks.check import Plan
 from bot.git import blobs
-from bot.git.diffs import Entry, changed_paths
-from bot.git.program import Git, decoded
+from bot.git.diffs import Entry, Range, changed_paths
+from bot.git.program import decoded
 from bot.git.repository import Repository
 from bot.journal.cache import Cache
 
@@ -59,39 +59,37 @@ def edited_files(plan: Plan, changed: Sequence[str]) -> tuple[str, ...]:
     )
 
 
+def has_sections(changed: Iterable[str]) -> bool:
+    return not _SECTIONS.keys().isdisjoint(map(basename, changed))
+
+
 def edited_sections(
-    repository: Repository,
-    cache: Cache,
-    plan: Plan,
-    start: str,
-    head: str,
-    changed: Sequence[str] | None = None,
-) -> tuple[str, ...]:
-    """Files such as pyproject.toml in which the part about checks differs between two commits.
+    repository: Repository, cache: Cache, spans: Iterable[Range]
+) -> dict[Range, list[str]]:
+    """Files such as pyproject.toml in which the part about checks differs between two commits."""
+    git = repository.git
 
-    Given the changed paths, it returns at once when none of them is such a file.
-    """
-    if not plan.checks or (
-        changed is not None and _SECTIONS.keys().isdisjoint(map(basename, changed))
-    ):
-        return ()
+    def compute(new: list[Range]) -> dict[Range, list[str]]:
+        mixed = [
+            [e for e in its if basename(e.path) in _SECTIONS] for its in changed_paths(git, new)
+        ]
+        wanted = {blob for its in mixed for e in its for blob in (e.old_blob, e.new_blob) if blob}
+        sizes = blobs.sizes(git, wanted)
+        texts = blobs.contents(git, [blob for blob in wanted if sizes[blob] <= LARGEST_FILE])
+        return {
+            span: [entry.path for entry in its if _differs(entry, texts)]
+            for span, its in zip(new, mixed, strict=True)
+        }
 
-    def compute(keys: list[tuple[str, str]]) -> dict[tuple[str, str], list[str]]:
-        [entries] = changed_paths(repository.git, keys)
-        mixed = (entry for entry in entries if basename(entry.path) in _SECTIONS)
-        return {keys[0]: [entry.path for entry in mixed if _differs(repository.git, entry)]}
-
-    return tuple(cache.through("check-sections", [(start, head)], compute)[start, head])
+    return cache.through("check-sections", spans, compute)
 
 
-def _differs(git: Git, entry: Entry) -> bool:
+def _differs(entry: Entry, texts: Mapping[str, bytes]) -> bool:
     """A file that cannot be read may have changed in any way."""
-    sides = entry.old_blob, entry.new_blob
-    present = [blob for blob in sides if blob]
+    sides, section = (entry.old_blob, entry.new_blob), _SECTIONS[basename(entry.path)]
     is_link = not entry.new_blob and not entry.deleted
-    if is_link or any(size > LARGEST_FILE for size in blobs.sizes(git, present).values()):
+    if is_link or any(blob and blob not in texts for blob in sides):
         return True
-    texts, section = blobs.contents(git, present), _SECTIONS[basename(entry.path)]
     try:
         old, new = (section(decoded(texts[blob])) if blob else {} for blob in sides)
     except (ValueError, SyntaxError, AttributeError, IniError, RecursionError, MemoryError):

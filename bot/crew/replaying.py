@@ -90,7 +90,9 @@ class ReplayJob(Job):
             return await self._conclude(handed_back)
         await self._set(doing="Trying the landed tests")
         tests, tests_reason = await try_landed_tests(site, task, plan, paths)
-        sections = await to_thread(edited_sections, repository, site.cache, plan, *ends)
+        spans = [(ends[0], ends[1])] if plan.checks else []
+        edited = await to_thread(edited_sections, repository, site.cache, spans)
+        sections = tuple(path for paths in edited.values() for path in paths)
         score = Score(
             checks=standing.here,
             checks_reason=standing.reason,

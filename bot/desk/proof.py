@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.checks.exam import edited_sections
+from bot.checks.exam import edited_sections, has_sections
 from bot.checks.plan import plan_for
 from bot.checks.standing import Standing, standing
 from bot.config.settings import Project
@@ -28,6 +28,12 @@ def proofs(
     plans = {base: plan_for(project, repository, cache, base) for base in bases}
     runs = CheckRuns(journal).latest(id, [work.head for work in works])
     at_the_forge = Board(journal, id).ci(work.head for work in works)
+    mixed = [
+        (work.start, work.head)
+        for work in works
+        if plans[work.target.head].checks and has_sections(file.path for file in work.files)
+    ]
+    sections = edited_sections(repository, cache, mixed)
 
     def proof(work: Work) -> Proof:
         plan, run = plans[work.target.head], runs.get(work.head)
@@ -38,7 +44,7 @@ def proofs(
         found = standing(journal, id, plan, work.commits[0].tree, paths, doubts)
         if found.result == "unknown" and last.result == "unknown" and not last.outcomes:
             found = replace(found, reason=last.reason)
-        edits = edited_sections(repository, cache, plan, work.start, work.head, paths)
+        edits = tuple(sections.get((work.start, work.head), ()))
         found = replace(found, edits_checks=found.edits_checks + edits)
         ci = at_the_forge[work.head].ci if work.head in at_the_forge else None
         return Proof(found, running=bool(run and not run.outcome), tried=bool(run), ci=ci)

@@ -1,4 +1,4 @@
-"""The forecast: who collides with whom, who should give way, and an order to land in."""
+"""The forecast: who collides with whom, and who should give way."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -80,13 +80,11 @@ class Unknown:
 class Forecast:
     collisions: tuple[Collision, ...]
     unknown: tuple[Unknown, ...]
-    order: tuple[str, ...]
 
     def without(self, hidden: Collection[str]) -> "Forecast":
         return Forecast(
             tuple(c for c in self.collisions if c.a not in hidden and c.b not in hidden),
             tuple(u for u in self.unknown if u.a not in hidden and u.b not in hidden),
-            tuple(name for name in self.order if name not in hidden),
         )
 
     def joined(self, later: "Forecast") -> "Forecast":
@@ -96,7 +94,7 @@ class Forecast:
         return replace(self, collisions=collisions, unknown=(*self.unknown, *later.unknown))
 
 
-NO_FORECAST = Forecast((), (), ())
+NO_FORECAST = Forecast((), ())
 
 
 def superseded(earlier: Sequence[Collision], later: Sequence[Collision]) -> tuple[Collision, ...]:
@@ -150,8 +148,7 @@ def forecast(
     ]
     unknown += [Unknown(a.name, b.name, failed[pair]) for pair, a, b in between if pair in failed]
     collisions = tuple(_labelled(git, found, {work.name: work.parent for work in works}))
-    landable = [work for work in works if work.name not in races]
-    return Forecast(collisions, tuple(unknown), landing_order(landable, collisions, unknown))
+    return Forecast(collisions, tuple(unknown))
 
 
 def who_gives_way(a: Work, b: Work) -> Work:
@@ -166,26 +163,6 @@ def who_gives_way(a: Work, b: Work) -> Work:
             work.name,
         ),
     )
-
-
-def landing_order(
-    works: Sequence[Work], collisions: Sequence[Collision], unknown: Sequence[Unknown]
-) -> tuple[str, ...]:
-    """Work that conflicts neither with its base nor with anything before it, parents first."""
-    rivals = defaultdict(set)
-    blocked = {doubt.a for doubt in unknown if doubt.with_base}
-    blocked |= {collision.a for collision in collisions if collision.with_base}
-    for a, b in (*((c.a, c.b) for c in collisions), *((u.a, u.b) for u in unknown)):
-        rivals[a].add(b)
-        rivals[b].add(a)
-    yielding = {c.gives_way for c in collisions if c.other_than(c.gives_way) not in blocked}
-    waiting = sorted(works, key=lambda work: (work.name in yielding, work.lines, work.moved_at))
-    order: dict[str, None] = {}
-    while work := next((w for w in waiting if not w.parent or w.parent in order), None):
-        waiting.remove(work)
-        if work.name not in blocked and rivals[work.name].isdisjoint(order):
-            order[work.name] = None
-    return tuple(order)
 
 
 def _behind_base(

@@ -19,7 +19,7 @@ def folded(forecast: Forecast, races: Mapping[str, str]) -> Forecast:
         for doubt in forecast.unknown
     )
     unknown = {frozenset((doubt.a, doubt.b)): doubt for doubt in doubts}
-    return Forecast(tuple(map(_as_one, alike.values())), tuple(unknown.values()), forecast.order)
+    return Forecast(tuple(map(_as_one, alike.values())), tuple(unknown.values()))
 
 
 def _as_one(alike: Sequence[Collision]) -> Collision:

@@ -94,7 +94,7 @@ class Git:
         self._settings = (*_SETTINGS, *["safe.bareRepository=explicit"] * is_checkout)
 
     def run(self, *args: str, stdin: bytes = b"") -> Output:
-        with self._started(args) as process:
+        with self.started(args) as process:
             try:
                 out, err = process.communicate(stdin, timeout=TIME_LIMIT)
             except subprocess.TimeoutExpired:
@@ -112,7 +112,7 @@ class Git:
 
     def first_bytes(self, limit: int, *args: str) -> bytes:
         """The start of an output that may be too large to hold."""
-        with self._started(args) as process:
+        with self.started(args) as process:
             assert process.stdout and process.stderr
             start: bytes = process.stdout.read(limit)
             if len(start) < limit and process.wait():
@@ -120,7 +120,7 @@ class Git:
             return start
 
     @contextmanager
-    def _started(self, args: tuple[str, ...]) -> Iterator[subprocess.Popen[bytes]]:
+    def started(self, args: tuple[str, ...]) -> Iterator[subprocess.Popen[bytes]]:
         if _stopping.is_set():
             raise GitError("Landdesk is stopping")
         settings = [word for setting in self._settings for word in ("-c", setting)]

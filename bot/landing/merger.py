@@ -66,7 +66,7 @@ class Merger:
         self._unread = self._errors = b""
         quickly = ("-c", "core.looseCompression=0", "-c", "core.fsync=none")
         command = (*quickly, "merge-tree", "--stdin", "--name-only", "--no-messages", "-z")
-        return self._processes.enter_context(self.git._started(command))
+        return self._processes.enter_context(self.git.started(command))
 
     def _next_answer(self, process: Popen[bytes]) -> bytes:
         assert process.stdout and process.stderr

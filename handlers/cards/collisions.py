@@ -67,8 +67,6 @@ def forecast_lines(look: Look) -> Iterator[Line]:
     if not (found or notes or forecast.unknown):
         count = counted(len(look.rows), "piece")
         yield line(f"No conflicts among {count} of work, or with {look.base}.")
-    if forecast.order:
-        yield line(f"No two of these conflict, in landing order: {', '.join(forecast.order)}")
 
 
 def located(group: Sequence[Collision], spots: Mapping[Collision, Spots]) -> Iterator[str]:

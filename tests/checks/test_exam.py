@@ -36,4 +36,7 @@ def test_only_the_part_of_a_shared_file_that_is_about_checks_counts(bench, repo)
     }
     for name, files, flagged in (("a", ordinary, set()), ("b", easier, set(easier))):
         head = repo.branch(name, files)
-        assert set(edited_sections(bench.repository, bench.cache, plan, start, head)) == flagged
+        assert (
+            set(edited_sections(bench.repository, bench.cache, [(start, head)])[start, head])
+            == flagged
+        )

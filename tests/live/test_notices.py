@@ -42,7 +42,7 @@ def test_each_return_doubles_the_hold_and_a_commit_ends_it():
     steadying, hold = Steadying(), FIRST_HOLD_SECONDS
 
     def shown(at, *found):
-        return steadying.steadied(Forecast(found, (), ()), at).collisions
+        return steadying.steadied(Forecast(found, ()), at).collisions
 
     assert [shown(0, typed), shown(1), shown(1 + hold)] == [(typed,), (typed,), ()]
     assert [shown(99, typed), shown(100), shown(100 + hold)] == [(typed,)] * 3

@@ -44,6 +44,7 @@ async def test_a_model_that_obeys_a_planted_instruction_changes_nothing(room, mo
     room.repo.branch("search", {"db.py": f"{INJECTION}# {PLANTED}\n"})
     await room.say(ANA, "start rename it")
     await room.say(ANA, "show search")
+    await room.say(ANA, "evals")  # Its first run notes how far the base has been read.
     before, refs = room.state(), room.repo.git("for-each-ref")
     values = {"id": "F1", "task": "rename-it", "work": "search", "name": "ci", "what": "search"}
     calls = [Call("give_verdict", {"id": "F1", "verdict": "not-real"})]
