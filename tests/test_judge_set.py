@@ -106,13 +106,14 @@ def test_the_figures_equal_those_worked_out_by_hand(model, capsys):
     assert said["Model"][0].endswith(": 6 judged, 2 not judged")
     assert "shell-injection 0.50 (1 of 2) 1.00 (1 of 1)" in said["Model"]
     assert "weakened-test - (0 of 0) - (0 of 0)" in said["Model"]
-    assert said["Model"][-6:-3] == [
+    assert said["Model"][-7:-4] == [
         "overall 0.67 (2 of 3) 0.50 (2 of 4)",
         "clean changes with a false alarm: 1 of 2",
         "missed: payment-key-as-fallback (committed-secret, billing/settings.py:5)",
     ]
-    assert said["Model"][-2].startswith("false alarm: quoted-search-text (shell-injection, ")
-    assert said["Model"][-1].endswith("the model refused: focus-left-on, tagged-template")
+    assert said["Model"][-3].startswith("false alarm: quoted-search-text (shell-injection, ")
+    for text, name in zip(said["Model"][-2:], ("focus-left-on", "tagged-template"), strict=True):
+        assert "the model refused" in text and text.endswith(name)
     assert "overall 0.75 (3 of 4) 0.75 (3 of 4)" in said["Together"]
     # 6,000 tokens in at $2 a million, 4,000 cached at $0.10, and 500 out at $10.
     assert said["Cost"] == [f"Cost: ${len(model.requests) * 0.0174:.2f} of the $10.00 ceiling"]

@@ -21,7 +21,7 @@ def test_the_script_of_a_configured_check_is_part_of_it(bench):
 
 def test_only_the_part_of_a_shared_file_that_is_about_checks_counts(bench, repo):
     before = package(test="jest") | {"pyproject.toml": "[tool.ruff]\n", "t/conftest.py": ""}
-    plan, start = bench.plan(before), repo.git("rev-parse", "main")
+    start = repo.commit(before)
     ordinary = {
         "package.json": '{"version": "2", "scripts": {"test": "jest"}}',
         "pyproject.toml": "[project]\nname = 'shop'\n[tool.ruff]\n",

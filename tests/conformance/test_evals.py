@@ -2,10 +2,12 @@ import json
 
 from tests.conformance.conftest import on_platforms
 from tests.fakes.chat import eventually
+from tests.runner.needs import slow
 from tests.tasks.conftest import scripted
 
 
 @on_platforms
+@slow
 async def test_a_task_that_lands_is_scored(team, chat, repo):
     team.configure(top={"sandbox": "off", "agents": {"sh": scripted("echo hi > new.txt")}})
     await team.start()

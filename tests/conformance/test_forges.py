@@ -5,6 +5,7 @@ import signal
 from tests.conformance.conftest import on, on_platforms
 from tests.fakes.chat import eventually
 from tests.hosted import Project
+from tests.runner.needs import slow
 from tests.tasks.conftest import scripted
 
 TOP = {"sandbox": "off", "agents": {"sh": scripted("echo 19 > rate.txt")}}
@@ -53,6 +54,7 @@ async def test_a_red_commit_on_gitea_becomes_a_pull_request_that_a_person_merges
 
 
 @on_platforms
+@slow
 async def test_only_an_admin_lets_a_fork_run_by_button_reaction_or_reply(
     shop_on_github, team, chat
 ):

@@ -5,12 +5,14 @@ from tests.fakes.chat import eventually
 from tests.fakes.judge import scripted_judge
 from tests.fakes.model import ModelServer
 from tests.judging.conftest import FLAGS, TRAVERSAL
+from tests.runner.needs import slow
 from tests.tasks.conftest import scripted
 
 AGENT = scripted("echo \"! grep -Hn 'open(ROOT' *.py\" > check.sh; echo 'CHECK: sh check.sh'")
 
 
 @on("discord+slack")
+@slow
 async def test_two_reactions_on_discord_become_a_check_that_slack_approves(team, repo):
     discord, slack = team.chats
     with ModelServer() as model:

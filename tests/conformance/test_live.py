@@ -3,15 +3,13 @@
 import os
 from pathlib import Path
 
-import pytest
-
 from tests.conformance.conftest import on, on_platforms
 from tests.fakes.chat import eventually
 from tests.repos import numbered
-from tests.runner.needs import IN_FULL, needs
+from tests.runner.needs import needs, slow
 from tests.tasks.conftest import scripted
 
-pytestmark = pytest.mark.skipif(not IN_FULL, reason="LANDDESK_TEST_ALL=1 runs the slow tests")
+pytestmark = slow
 
 
 @on("slack", "terminal")

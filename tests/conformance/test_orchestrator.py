@@ -4,10 +4,12 @@ import signal
 
 from tests.conformance.conftest import on_all
 from tests.fakes.model import Call, ModelServer, Say
+from tests.runner.needs import slow
 from tests.tasks.conftest import scripted
 
 
 @on_all
+@slow
 async def test_plain_words_become_a_command_that_runs_once_confirmed(team, chat):
     with ModelServer() as model:
         on = {"on": True, "url": model.url}

@@ -14,7 +14,7 @@ from tests.conformance.team import ROOT
 from tests.fakes.chat import eventually
 from tests.fakes.model import Hang, ModelServer, Run, Say, Write
 from tests.repos import INJECTION, numbered
-from tests.runner.needs import needs
+from tests.runner.needs import needs, slow
 from tests.tasks.conftest import scripted
 
 
@@ -39,6 +39,7 @@ def with_model(team, harness, model, **settings):
     ("surface", "harness"),
     [("slack", "claude-code"), ("discord", "codex"), ("slack", "opencode"), ("discord", "builtin")],
 )
+@slow
 async def test_a_real_harness_goes_through_a_red_check_and_a_finding_to_the_desk(
     team, chat, repo, harness
 ):
@@ -68,6 +69,7 @@ async def test_a_real_harness_goes_through_a_red_check_and_a_finding_to_the_desk
 
 
 @on("slack")
+@slow
 async def test_a_working_agent_hears_replies_and_is_told_once_to_give_way(team, chat, repo):
     repo.branch("older", {"cart.py": numbered(l3="theirs")})
     with ModelServer() as model:
@@ -136,6 +138,7 @@ async def test_stop_ends_descendants_and_a_restart_resumes_once(team, chat, tmp_
 
 
 @on("discord")
+@slow
 async def test_eight_starts_at_once_all_work_within_the_cap(team, chat, tmp_path, landdesk):
     gate = tmp_path / "gate"
     wait = f"until test -f {gate}; do sleep 0.1; done"
@@ -162,6 +165,7 @@ async def test_a_check_asked_for_in_chat_or_a_shell_is_run_by_the_bot(team, chat
     assert landdesk.json("check", "fine", "--config", team.config)["result"] == "green"
 
 
+@slow
 def test_the_demo_plays_through_with_no_terminal(tmp_path):
     done = subprocess.run(
         [sys.executable, ROOT / "tests/conformance/launch.py", "demo"],

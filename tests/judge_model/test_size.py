@@ -88,7 +88,7 @@ def test_a_second_pass_that_is_too_large_gets_less_code(bench):
 
 def test_a_long_list_of_files_is_summarised_by_folder():
     paths = [f"src/p{n % 2}/file{n}.py" for n in range(1000)]
-    entries = [Entry(path, path, "", "b", False, False) for path in paths]
+    entries = [Entry(path, path, "", "b", False, False, True) for path in paths]
     assert files.listing(entries) == "src/p0/ (500 files)\nsrc/p1/ (500 files)"
 
 

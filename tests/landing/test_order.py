@@ -8,7 +8,7 @@ from bot.git.program import GitError
 from bot.git.repository import Repository
 from bot.landing.merger import merging
 from tests.repos import INJECTION, numbered
-from tests.runner.needs import IN_FULL
+from tests.runner.needs import slow
 from tests.test_forecast import random_change
 
 
@@ -62,7 +62,7 @@ def test_a_pair_that_git_cannot_merge_spoils_no_other(repo):
         assert merger.merge(tip, head).commit
 
 
-@pytest.mark.skipif(not IN_FULL, reason="slow")
+@slow
 @pytest.mark.parametrize("seed", range(3))
 def test_git_merges_the_order_and_nothing_that_was_left_out(repo, landdesk, seed):
     chance = random.Random(seed)

@@ -23,9 +23,7 @@ from handlers.notices.digest import Digest
 from handlers.notices.follower import Follower
 from tests.landing.conftest import CALL, RENAME
 from tests.repos import DAY
-from tests.runner.needs import IN_FULL
-
-slow = pytest.mark.skipif(not IN_FULL, reason="slow")
+from tests.runner.needs import slow
 
 
 def opened():

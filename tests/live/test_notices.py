@@ -2,18 +2,16 @@
 
 import time
 
-import pytest
-
 from bot.config.settings import Person
 from bot.forecast.collisions import Collision, Forecast
 from bot.live.steadying import FIRST_HOLD_SECONDS, Steadying
 from tests import test_notices
 from tests.repos import numbered
-from tests.runner.needs import IN_FULL
+from tests.runner.needs import slow
 from tests.test_notices import channel  # noqa: F401
 
 
-@pytest.mark.skipif(not IN_FULL, reason="LANDDESK_TEST_ALL=1 runs the slow tests")
+@slow
 def test_a_flapping_edit_has_one_message_and_one_mention(repo, tmp_path, channel, monkeypatch):  # noqa: F811
     monkeypatch.setitem(test_notices.PEOPLE, "cy", Person(slack="UCY", emails=("cy@example.com",)))
     repo.git("config", "user.email", "cy@example.com")

@@ -14,6 +14,7 @@ from tests.conformance.conftest import on_platforms
 from tests.fakes.chat import eventually
 from tests.fakes.model import ModelServer, Run
 from tests.replays.conftest import CHECKS, solution
+from tests.runner.needs import slow
 from tests.tasks.conftest import scripted
 
 REAL = Task(project=1, request="x", asker=Asker("U", "Ana", "slack"), asked_at=0, agent="a")
@@ -37,6 +38,7 @@ def test_it_is_refused_without_a_bound(office, landdesk, words, complaint):
     assert landdesk.json("replays") == {"replays": []}
 
 
+@slow
 def test_the_ceiling_stops_the_running_case_and_a_broken_set_up_is_no_failure(
     office, landdesk, land, monkeypatch
 ):
@@ -61,6 +63,7 @@ def test_the_ceiling_stops_the_running_case_and_a_broken_set_up_is_no_failure(
 
 
 @on_platforms
+@slow
 async def test_one_message_follows_a_replay_across_a_kill_until_it_is_stopped(
     team,
     chat,

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 IN_FULL = os.environ.get("LANDDESK_TEST_ALL") == "1"
+slow = pytest.mark.skipif(not IN_FULL, reason="LANDDESK_TEST_ALL=1 runs the slow tests")
 
 
 def needs(program):

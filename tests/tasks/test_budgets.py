@@ -18,6 +18,7 @@ from bot.tasks.store import Tasks
 from bot.tasks.task import Asker, Task
 from tests.agents.installed import agent_settings
 from tests.fakes.model import ModelServer, Run, Say
+from tests.runner.needs import slow
 
 
 @pytest.fixture
@@ -32,6 +33,7 @@ def new_task(tasks, request="x", **facts):
 
 
 @pytest.mark.parametrize("limit", ["task_dollars", "daily_dollars"])
+@slow
 def test_a_dollar_limit_warns_stops_once_and_can_be_extended(
     office, repo, landdesk, monkeypatch, limit
 ):

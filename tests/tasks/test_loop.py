@@ -3,6 +3,7 @@
 import shlex
 
 from tests.repos import INJECTION, SAFE_QUERY, numbered
+from tests.runner.needs import slow
 
 
 def writes(path, text):
@@ -107,6 +108,7 @@ def test_if_set_up_fails_no_agent_starts(office):
     assert not (office.folder / "prompts").exists()
 
 
+@slow
 def test_the_time_limit_stops_it_keeps_its_work_and_an_admin_extends(office, repo, landdesk):
     office.configure(by_turn("echo 1 > a.txt; sleep 60", "true"), task_minutes=0.01)
     assert office.start("slow")["state"] == "over-budget"
