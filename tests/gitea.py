@@ -186,8 +186,16 @@ class GiteaProject:
         self.merge(number, "squash")
 
     def merge(self, number, style):
-        self.until(f"/pulls/{number}", lambda pull: pull["mergeable"])
-        self.ask("POST", f"/pulls/{number}/merge", Do=style)
+        def merged():
+            try:
+                self.ask("POST", f"/pulls/{number}/merge", Do=style)
+            except AssertionError as refusal:
+                # A base that has just moved sends a mergeable one back to be checked.
+                assert "try again later" in str(refusal), refusal
+                return False
+            return True
+
+        self.until(f"/pulls/{number}", lambda pull: pull["mergeable"] and merged())
 
     def close(self, number):
         self.ask("PATCH", f"/pulls/{number}", state="closed")

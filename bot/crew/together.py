@@ -120,8 +120,8 @@ async def _try(site: Site, look: Look, found: Landing, again: bool) -> Trial:
         repository = site.lookout.repository
         plan = await to_thread(plan_for, site.project, repository, site.cache, look.trunk.head)
         bench = _Bench(site, look, plan)
-        # After a flake, the result kept for that tree is the lucky one.
-        again = again or bool(before and before.flaky)
+        # After a flake or an outage, the results kept for these trees are luck.
+        again = again or bool(before and before.result == "unknown")
         try:
             trial = await diagnose(trial, found.order, bench.run, again)
         except LanddeskError as error:

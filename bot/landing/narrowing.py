@@ -15,7 +15,7 @@ async def narrow(parents: Mapping[str, str], fails: Callable[[Pieces], Awaitable
     known: dict[Pieces, bool] = {(): False, tuple(parents): True}
 
     async def is_red(names: Iterable[str]) -> bool:
-        if (pieces := _with_parents(parents, names)) not in known:
+        if (pieces := with_parents(parents, names)) not in known:
             known[pieces] = await fails(pieces)
         return known[pieces]
 
@@ -36,7 +36,7 @@ async def narrow(parents: Mapping[str, str], fails: Callable[[Pieces], Awaitable
     return culprits
 
 
-def _with_parents(parents: Mapping[str, str], names: Iterable[str]) -> Pieces:
+def with_parents(parents: Mapping[str, str], names: Iterable[str]) -> Pieces:
     needed = set(names)
     for name in reversed(list(parents)):
         if name in needed:

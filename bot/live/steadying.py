@@ -1,6 +1,8 @@
 """Keeps a warning up for a while after its uncommitted edit has gone, since it may come back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from bot.forecast.collisions import Collision, Forecast
 from bot.forecast.warnings import REOPEN_SECONDS
@@ -22,9 +24,12 @@ class _Seen:
 class Steadying:
     def __init__(self) -> None:
         self._seen: dict[frozenset[str], _Seen] = {}
+        self._owners: Mapping[Path, str] = {}
 
-    def steadied(self, forecast: Forecast, now: float) -> Forecast:
-        """Each return doubles the time for which it must stay away."""
+    def steadied(self, forecast: Forecast, now: float, owners: Mapping[Path, str]) -> Forecast:
+        """Each return doubles the time for which it must stay away. `owners` are of worktrees."""
+        renamed = {name for tree, name in self._owners.items() if owners.get(tree, name) != name}
+        self._owners = owners
         current = {c.sides: c for c in forecast.collisions if c.is_own and not c.only_generated}
         for sides, collision in current.items():
             if collision.uncommitted:
@@ -39,7 +44,8 @@ class Steadying:
                 continue
             seen.gone_at = now if seen.gone_at is None else seen.gone_at
             took_over = committed and set(committed.paths).issuperset(seen.collision.paths)
-            if took_over or now - seen.gone_at > REOPEN_SECONDS:
+            moved_on = not renamed.isdisjoint(seen.collision.uncommitted)
+            if took_over or moved_on or now - seen.gone_at > REOPEN_SECONDS:
                 del self._seen[sides]
             elif not seen.has_ended(now):
                 held.append(seen.collision)

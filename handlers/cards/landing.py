@@ -32,16 +32,19 @@ def order_lines(look: Look, landing: Landing, checked: Sequence[Line]) -> Iterat
         yield item(strong(one.name), "  ", "not ready: " * (one.by == "not-ready"), one.reason)
 
 
-def ready_lines(landing: Landing, green: Sequence[str]) -> Iterator[Line]:
-    """Which of the Ready rows can go together."""
+def ready_lines(
+    landing: Landing, green: Sequence[str], breakages: Sequence[Breakage]
+) -> Iterator[Line]:
+    """Which of the Ready rows can go together. A set that is known to fail is not offered."""
+    fails = any(one.heads.keys() <= set(landing.names) for one in breakages)
     if landing.blocked:
-        if landing.order[1:]:
+        if landing.order[1:] and not fails:
             yield item(f"These merge together: {listed(landing.names, _MOST_NAMED)}.")
         for one in landing.blocked[:_MOST_NAMED]:
             yield item(f"Not with them: {one.name}: {one.reason}.")
         if rest := landing.blocked[_MOST_NAMED:]:
             yield item(dim(f"forecast has {len(rest):,} more that cannot go with them."))
-    elif landing.order and not set(landing.names) <= set(green):
+    elif landing.order and not fails and not set(landing.names) <= set(green):
         yield item(dim(f"These {len(landing.order):,} merge together. forecast has the order."))
 
 
@@ -65,9 +68,9 @@ def trial_card(trial: Trial, project: str) -> Card:
         lines.append(line(f"⚠ {trial.reason}"))
     lines += output_lines(trial.output)
     if names:
-        merged = f"{counted(len(names), 'piece')} merged on {trial.base}"
+        tried = f"{counted(len(names), 'piece')} tried on {trial.base}"
         runs = counted(trial.runs, "check run") if trial.runs else "no new check run"
-        lines.append(line(dim(f"{merged}; {runs}.")))
+        lines.append(line(dim(f"{tried}; {runs}.")))
     if trial.left_out:
         lines.append(heading("Left out"))
         lines += (item(strong(name), f"  {why}") for name, why in trial.left_out.items())
@@ -81,8 +84,11 @@ def breakage_card(one: Breakage, project: str, with_output: bool) -> Card:
         left = f"{listed(one.gone)} left the desk. If that was by landing,"
         advice = f"{left} {listed(rest)} may now break {one.base}: say {_ASK}."
         return Card(f"→ Ended · was: {title}", (line(advice),))
+    if one.gone:
+        advice = f"If that was by landing, {one.check} may now be red on {one.base}."
+        return Card(f"→ Left the desk · was: {title}", (line(advice),))
     if one.ended_at:
-        return Card(f"{'→ Left the desk · ' if one.gone else CLEARED}was: {title}")
+        return Card(f"{CLEARED}was: {title}")
     if one.moved:
         advice = f"{listed(one.moved)} changed since. Say {_ASK} to see if that mended it."
     elif names[1:]:

@@ -1,11 +1,12 @@
 """The half-minute review of one piece of work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bot.desk.look import Look
 from bot.desk.tiers import Row, catching_up, marked, where
 from bot.forecast.collisions import Collision
 from bot.judge.rules.languages import language_of
+from bot.landing.breakages import Breakage
 from bot.wording import clipped, counted, duration, listed
 from bot.work.piece import Work
 from handlers.cards.card import (
@@ -25,29 +26,31 @@ from handlers.cards.checks import outcome_lines
 from handlers.cards.collisions import located
 from handlers.cards.desk import HEADINGS, publish_button, size
 from handlers.cards.findings import finding_items, skipped_lines, unread_lines
+from handlers.cards.landing import checked_lines
 from handlers.cards.tasks import usage
 
 _MOST_LISTED = 10
 
 
-def review_card(look: Look, row: Row, request: str) -> Card:
+def review_card(look: Look, row: Row, request: str, breakages: Sequence[Breakage]) -> Card:
     work = row.work
     deciding = [reason for reason in row.reasons if reason.tier == row.tier]
     title = f"{work.name} · {look.project.name} · {size(work)}"
     standing = line(strong(HEADINGS[row.tier]), ": ", "; ".join(reason.text for reason in deciding))
     if work.worktree and not (work.fork or work.problem):  # It has only uncommitted edits.
-        return Card(title, (standing, *_collisions(look, row), *_whereabouts(row)))
+        return Card(title, (standing, *_collisions(look, row, ()), *_whereabouts(row)))
+    commits = counted(len(work.commits), "commit") if work.fork or work.problem else "began"
     lines = [
         standing,
         line(
             f"{row.owner} · moved {duration(look.at - work.moved_at)} ago · ",
-            f"{counted(len(work.commits), 'commit')} on {work.parent or work.target.name} · ",
+            f"{commits} on {work.parent or work.target.name} · ",
             code(work.head[:9]),
         ),
         *_asked(row, request),
         *_files(row),
         *_findings(row),
-        *_collisions(look, row),
+        *_collisions(look, row, breakages),
         *_checks(row),
         *_trial(row),
         *_forge(row),
@@ -105,14 +108,17 @@ def _findings(row: Row) -> Iterator[Line]:
         yield from (*unread_lines(judgement.unread), *skipped_lines(judgement.skipped))
 
 
-def _collisions(look: Look, row: Row) -> Iterator[Line]:
+def _collisions(look: Look, row: Row, breakages: Sequence[Breakage]) -> Iterator[Line]:
     name = row.work.name
     # What another branch has with the base is that branch's problem.
     collisions = [c for c in row.facts.every_collision if not c.via_base]
-    if not collisions and not row.facts.unknown:
+    if not (collisions or row.facts.unknown or breakages):
         yield line(strong("Collisions"), ": none")
         return
     yield heading("Collisions")
+    if breakages:
+        yield from checked_lines((), breakages)
+        yield item(dim("check --together has the output."))
     spots = look.lines.of(collisions[:_MOST_LISTED])
     for collision in collisions[:_MOST_LISTED]:
         other = marked(collision.other_than(name), [collision])

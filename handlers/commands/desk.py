@@ -33,7 +33,7 @@ def desk(caller: Caller, config: Config, tasks: Tasks, whose: str, all: bool) ->
     for look in looks:
         ready = ready_tier(_lookout(caller, look), [row for of, row in rows if of is look])
         green, breakages = _checked(tasks, look)
-        said = [*ready_lines(ready, green), *checked_lines(green, breakages)]
+        said = [*ready_lines(ready, green, breakages), *checked_lines(green, breakages)]
         lines += (item(f"{look.project.name}: " * (len(looks) > 1), *one.spans) for one in said)
         failing = [list(one.heads) for one in breakages]
         facts = {"order": ready.names, "green": green, "red": failing}

@@ -9,6 +9,7 @@ from bot.desk.lookout import Lookout
 from bot.errors import BadInput, LanddeskError
 from bot.git import diffs
 from bot.judge.findings import Findings, number_in
+from bot.landing.breakages import Breakages
 from bot.tasks.parked import Proposal, proposal_number
 from bot.tasks.store import Tasks
 from bot.tasks.waiting import current_waits
@@ -66,14 +67,17 @@ def show(caller: Caller, config: Config, findings: Findings, tasks: Tasks, work:
             card = replace(card, lines=(*card.lines, line(dim(hint))))
         return Answer(card, {"findings": [finding_data(finding)]})
     request = row.facts.task.request if row.facts.task else lookout.request_behind(row.work)
+    holding = Breakages(tasks.journal, look.project_id).holding(look)
+    breakages = [one for one in holding if row.work.name in one.heads]
     data = row_data(look, row) | {
         "asked": request,
         "files": [file._asdict() for file in row.work.files],
         "findings": [finding_data(finding) for finding in row.facts.findings],
         "collisions": [vars(collision) for collision in row.facts.collisions],
+        "red_together": [list(one.heads) for one in breakages],
         "link": row.work.link or None,
     }
-    return Answer(review_card(look, row, request), data)
+    return Answer(review_card(look, row, request, breakages), data)
 
 
 def _sighting_or_proposal(caller: Caller, tasks: Tasks, typed: str) -> Answer | None:
@@ -99,7 +103,8 @@ def diff(caller: Caller, tasks: Tasks, work: str) -> Answer:
         racing.refuse_a_race(caller, tasks, work)
         if lost := _entrants_diff(caller, tasks, work):
             return lost
-        raise
+        # Only a look in full knows of a worktree that has edits and no commit.
+        lookout, _, row = find_work(caller, work, in_full=True)
     found = row.work
     if not found.files:
         raise LanddeskError(

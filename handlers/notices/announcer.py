@@ -46,7 +46,8 @@ class Announcer:
         if stopping():
             return
         self._log(look.problems)
-        forecast = self._steadying.steadied(look.forecast, look.at)
+        owners = {row.work.worktree: row.work.name for row in look.rows if row.work.worktree}
+        forecast = self._steadying.steadied(look.forecast, look.at, owners)
         with self._journal.transaction():
             alerts = warnings.update(
                 self._journal, look.project_id, forecast, look.at, look.winners

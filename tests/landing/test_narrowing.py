@@ -8,7 +8,7 @@ import pytest
 from bot.landing.narrowing import narrow
 
 NAMES = [f"w{number:02}" for number in range(16)]
-RUNS_BEFORE_NARROWING = 3
+RUNS_BESIDE_NARROWING = 3
 
 
 def searches(cases, parents):
@@ -31,7 +31,7 @@ def searches(cases, parents):
 def test_the_culprits_are_named_wherever_they_stand(size, most_runs):
     for guilty, found, tried in searches(combinations(NAMES, size), dict.fromkeys(NAMES, "")):
         assert found == guilty
-        assert RUNS_BEFORE_NARROWING + len(tried) <= most_runs
+        assert RUNS_BESIDE_NARROWING + len(tried) <= most_runs
 
 
 def test_a_piece_is_never_tried_without_its_parent():
@@ -43,4 +43,4 @@ def test_a_piece_is_never_tried_without_its_parent():
     for (first, second), found, tried in searches(combinations(NAMES, 2), parents):
         assert found == ((second,) if first in ancestors(second) else (first, second))
         assert all(parents[name] in ("", *pieces) for pieces in tried for name in pieces)
-        assert RUNS_BEFORE_NARROWING + len(tried) <= 12
+        assert RUNS_BESIDE_NARROWING + len(tried) <= 12

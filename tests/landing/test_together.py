@@ -79,6 +79,8 @@ def test_the_rename_is_named_among_sixteen_in_twelve_runs(shop, repo, landdesk):
     assert (shop.office.folder / "other").read_text() == "\n"
     assert (shop.together()["culprits"], shop.runs) == (found["culprits"], found["runs"])
     assert "call and rename fail test together" in landdesk.text("desk")
+    assert "call and rename fail test together" in landdesk.text("show", "call")
+    assert "Collisions: none" in landdesk.text("show", "w1")
 
 
 @slow
@@ -86,7 +88,6 @@ def test_the_rename_is_named_among_sixteen_in_twelve_runs(shop, repo, landdesk):
     ("first", "reason"),
     [
         ("false", "red on main itself"),
-        ("test $(($(wc -l < {runs}) % 3)) != 1", "flaky"),
         ("no-such-tool", "not installed"),
     ],
 )
@@ -98,6 +99,46 @@ def test_nobody_is_blamed_for_what_cannot_be_told(shop, repo, landdesk, first, r
         assert (found["result"], found["culprits"]) == ("unknown", [])
         assert reason in found["reason"]
     assert "green" not in landdesk.text("desk")
+
+
+@slow
+@pytest.mark.parametrize(("red_runs", "branches"), [("1", 2), ("1|3|4", 4), ("1", 12)])
+def test_a_flake_blames_nobody_and_is_soon_seen(shop, repo, red_runs, branches):
+    shop.configure(f"case $(($(wc -l < {shop.office.folder}/runs))) in {red_runs}) exit 1; esac")
+    for number in range(branches):
+        repo.branch(f"w{number}", {f"w{number}": "1\n"})
+    found = shop.together()
+    assert (found["result"], found["culprits"], found["flaky"]) == ("unknown", [], True)
+    assert shop.runs <= 12
+
+
+@slow
+def test_an_outage_that_has_passed_is_not_remembered(shop, repo, tmp_path):
+    shop.configure(f"test ! -e {tmp_path}/down || exit 1")
+    repo.branch("one", {"one": "1\n"})
+    repo.branch("two", {"two": "2\n"})
+    (tmp_path / "down").touch()
+    assert "red on main itself" in shop.together()["reason"]
+    (tmp_path / "down").unlink()
+    assert shop.together()["result"] == "green"
+
+
+@slow
+def test_a_stacked_culprit_is_named_with_its_parent(shop, repo):
+    repo.branch("rename", RENAME)
+    repo.git("branch", "call", "rename")
+    repo.branch("call", CALL)
+    assert shop.together()["culprits"] == ["rename", "call"]
+
+
+@slow
+def test_the_desk_does_not_offer_what_fails_together(shop, repo, landdesk):
+    for name, files in {"rename": RENAME, "call": CALL}.items():
+        repo.branch(name, files)
+        landdesk.text("check", name)
+    assert "These 2 merge together" in landdesk.text("desk")
+    shop.together()
+    assert "merge together" not in landdesk.text("desk")
 
 
 def test_one_piece_may_fail_on_todays_base_alone(shop, repo, landdesk):

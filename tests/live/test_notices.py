@@ -34,13 +34,26 @@ def test_a_flapping_edit_has_one_message_and_one_mention(repo, tmp_path, channel
     assert "line 9 in typing" in shop.messages[0]
 
 
+@slow
+def test_edits_taken_to_another_branch_leave_no_warning_behind(repo, tmp_path, channel):  # noqa: F811
+    repo.branch("done", {"cart.py": numbered(l3="a")})
+    repo.git("worktree", "add", "-q", "-b", "typing", tmp_path / "tree")
+    shop = channel()
+    (tmp_path / "tree/cart.py").write_text(numbered(l3="b"))
+    assert "typing" in shop.news()[0]
+    repo.git("-C", tmp_path / "tree", "checkout", "-q", "-b", "renamed")
+    shop.news()
+    (standing,) = (text for text in shop.messages if not text.startswith("✓"))
+    assert "renamed" in standing and "typing" not in standing
+
+
 def test_each_return_doubles_the_hold_and_a_commit_ends_it():
     typed = Collision("a", "b", ("f",), "b", uncommitted=("b",))
     committed = Collision("a", "b", ("f",), "a")
     steadying, hold = Steadying(), FIRST_HOLD_SECONDS
 
     def shown(at, *found):
-        return steadying.steadied(Forecast(found, ()), at).collisions
+        return steadying.steadied(Forecast(found, ()), at, {}).collisions
 
     assert [shown(0, typed), shown(1), shown(1 + hold)] == [(typed,), (typed,), ()]
     assert [shown(99, typed), shown(100), shown(100 + hold)] == [(typed,)] * 3

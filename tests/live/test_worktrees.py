@@ -40,6 +40,7 @@ def test_edits_with_no_commit_collide_by_line_and_leave_no_trace(repo, tree, lan
         "typing": "author",
     }
     assert "1 commit" not in landdesk.text("show", "typing")
+    assert "no commits yet" in landdesk("diff", "typing").err
     assert (contents(repo.path), contents(tree.path)) == before
     assert not any(b"SELECT * FROM t " in f.read_bytes() for f in (tmp_path / "state").iterdir())
 
