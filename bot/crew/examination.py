@@ -9,7 +9,7 @@ from typing import Any
 from bot.crew.judging import judge_work
 from bot.crew.proving import prove
 from bot.crew.site import Site
-from bot.desk.tiers import Row
+from bot.desk.row import Row
 from bot.tasks.check_runs import CheckRuns, wanted_for
 from bot.tasks.task import Task
 

@@ -7,7 +7,7 @@ from bot.agents.turn import Ending
 from bot.crew.review import Problems
 from bot.crew.site import Site
 from bot.desk.look import Look
-from bot.desk.tiers import Row, Tier
+from bot.desk.row import Row, Tier
 from bot.secrets import mask
 from bot.tasks import budgets, orders, prompts
 from bot.tasks.errands import Errand, Errands, automatic_cause

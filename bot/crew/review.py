@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.checks.standing import Outcome
-from bot.desk.tiers import Row, where
+from bot.desk.row import Row
+from bot.desk.tiers import where
 from bot.judge.findings import Finding
 from bot.tasks.replies import AGENT, claims_fixed
 from bot.tasks.task import Trial

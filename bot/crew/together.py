@@ -14,7 +14,7 @@ from bot.checks.standing import Standing, applicable, kept
 from bot.crew.site import Site
 from bot.desk import forks
 from bot.desk.look import Look
-from bot.desk.tiers import Row, Tier
+from bot.desk.row import Row, Tier
 from bot.errors import LanddeskError
 from bot.git.program import stopping
 from bot.landing.breakages import Breakages

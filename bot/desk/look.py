@@ -7,7 +7,8 @@ from functools import cached_property
 
 from bot.config.settings import Project
 from bot.desk.race_row import race_row
-from bot.desk.tiers import Proof, Row, WorkFacts, place, position
+from bot.desk.row import Proof, Row, WorkFacts
+from bot.desk.tiers import place, position
 from bot.forecast.collisions import NO_FORECAST, Collision, Forecast, Unknown
 from bot.forecast.folding import folded
 from bot.forecast.lines import Lines

@@ -7,7 +7,7 @@ from bot.checks.exam import edited_sections, has_sections
 from bot.checks.plan import plan_for
 from bot.checks.standing import Standing, standing
 from bot.config.settings import Project
-from bot.desk.tiers import Proof
+from bot.desk.row import Proof
 from bot.forges.board import Board
 from bot.git.repository import Repository
 from bot.journal.cache import Cache

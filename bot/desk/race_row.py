@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from bot.desk.row import Reason, Row, Tier, WorkFacts
 from bot.desk.standings import lead, standings
 from bot.desk.task_work import placeholder
-from bot.desk.tiers import Reason, Row, Tier, WorkFacts, about_collisions
+from bot.desk.tiers import about_collisions
 from bot.forecast.collisions import Collision
 from bot.tasks.races import Race, desk_name
 from bot.tasks.task import GOING

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
-from bot.desk.tiers import Row
+from bot.desk.row import Row
 from bot.tasks.races import Race
 from bot.tasks.task import GOING, Task
 from bot.wording import clipped, counted, listed

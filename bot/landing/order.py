@@ -7,7 +7,8 @@ from typing import Literal
 from bot.checks.check import digest
 from bot.desk.look import Look
 from bot.desk.lookout import Lookout
-from bot.desk.tiers import Row, Tier, where
+from bot.desk.row import Row, Tier
+from bot.desk.tiers import where
 from bot.forecast.collisions import Collision
 from bot.git.merges import merge_rules
 from bot.git.program import GitError

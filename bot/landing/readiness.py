@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.desk.tiers import Reason, Row, Tier
+from bot.desk.row import Reason, Row, Tier
 
 # Nothing is known against such work. It has only not been looked at yet.
 _UNPROVED = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.desk.tiers import Row
+from bot.desk.row import Row
 from bot.judge.findings import Finding
 from bot.secrets import mask
 from bot.tasks.spend import cost

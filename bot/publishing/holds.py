@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bot.desk.lookout import Lookout
-from bot.desk.tiers import Row
+from bot.desk.row import Row
 from bot.git import history
 from bot.git.history import Commit
 from bot.secrets import candidates

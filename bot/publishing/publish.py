@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.desk.lookout import Lookout
-from bot.desk.tiers import Row
+from bot.desk.row import Row
 from bot.errors import BadInput, LanddeskError
 from bot.forges.locate import NoForge, git_login
 from bot.git import history

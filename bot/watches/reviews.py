@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.desk.look import Look
-from bot.desk.tiers import Row, where
+from bot.desk.row import Row
+from bot.desk.tiers import where
 from bot.evidence import evidence
 from bot.forges.forge import Forge, Pull
 from bot.tasks.task import GOING, Task

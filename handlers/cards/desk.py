@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from bot.desk.look import Look
-from bot.desk.tiers import ASK_FOR_A_CHECK, Reason, Row, Tier, position
+from bot.desk.row import Reason, Row, Tier
+from bot.desk.tiers import ASK_FOR_A_CHECK, position
 from bot.tasks.spend import cost
 from bot.tasks.task import GOING
 from bot.wording import clipped, counted, duration

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from bot.desk.look import Look
-from bot.desk.tiers import Row, catching_up, marked, where
+from bot.desk.row import Row
+from bot.desk.tiers import catching_up, marked, where
 from bot.forecast.collisions import Collision
 from bot.judge.rules.languages import language_of
 from bot.landing.breakages import Breakage

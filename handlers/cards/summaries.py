@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
 from bot.desk.look import Look
-from bot.desk.tiers import Row, Tier
+from bot.desk.row import Row, Tier
 from bot.forecast.collisions import Collision
 from bot.forecast.warnings import groups
 from bot.judge.findings import Finding

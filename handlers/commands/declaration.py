@@ -79,6 +79,7 @@ def command(
 
 
 ALL = Param("all", "Include work that has not moved in 14 days", "flag")
+TEMPLATE = Param("template", "A request from [templates]; give its blanks as NAME=WORDS", "option")
 PROJECT = Param("project", "Only this project", "option")
 WORK = Param("work", "A branch, as the desk names it", "word", required=True)
 TASK = Param("task", "A task, as queue names it", "word", required=True)

@@ -3,7 +3,7 @@
 from bot.config.settings import Config, Person
 from bot.desk.look import Look
 from bot.desk.lookout import Lookout
-from bot.desk.tiers import Row
+from bot.desk.row import Row
 from bot.errors import BadInput
 from bot.forecast.warnings import groups
 from bot.forges.board import PullRecord

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.desk.look import Look
 from bot.desk.lookout import Lookout
-from bot.desk.tiers import Row
+from bot.desk.row import Row
 from bot.errors import BadInput, suggestion
 from bot.tasks.task import BRANCH_PREFIX
 from bot.wording import listed

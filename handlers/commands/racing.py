@@ -19,7 +19,16 @@ from handlers.cards.card import Card, dim, item, line, sentence, strong
 from handlers.cards.races import entered_as, race_card
 from handlers.cards.tasks import METERING, status
 from handlers.commands.caller import Caller, Seat
-from handlers.commands.declaration import PROJECT, TASK, Answer, Param, Pending, Role, command
+from handlers.commands.declaration import (
+    PROJECT,
+    TASK,
+    TEMPLATE,
+    Answer,
+    Param,
+    Pending,
+    Role,
+    command,
+)
 from handlers.commands.queuing import WAIT
 from handlers.commands.task_views import task_data
 
@@ -30,7 +39,7 @@ from handlers.commands.task_views import task_data
     Param("words", "What you want done", "words"),
     Param("agents", "Two to four, such as claude,codex,claude:PERSONA", "option", required=True),
     Param("ceiling", "Dollars for all together; by default, a task's limit for each", "option"),
-    Param("template", "A request from [templates]; give its blanks as NAME=WORDS", "option"),
+    TEMPLATE,
     WAIT,
     PROJECT,
     role=Role.MEMBER,

@@ -10,7 +10,7 @@ from bot.tasks import drafting, requests
 from bot.tasks.store import Tasks, slug
 from bot.tasks.task import DONE_RULES, DoneRule
 from handlers.commands.caller import Caller
-from handlers.commands.declaration import PROJECT, Answer, Param, Role, command
+from handlers.commands.declaration import PROJECT, TEMPLATE, Answer, Param, Role, command
 from handlers.commands.queuing import AGENT, PERSONA, WAIT, drafted, queue
 
 
@@ -20,7 +20,7 @@ from handlers.commands.queuing import AGENT, PERSONA, WAIT, drafted, queue
     Param("words", "What you want done", "words"),
     AGENT,
     PERSONA,
-    Param("template", "A request from [templates]; give its blanks as NAME=WORDS", "option"),
+    TEMPLATE,
     Param("after", "Wait for these tasks, separated by commas", "option"),
     Param("at", "Wait until this time, such as 18:30 or 2h", "option"),
     Param("done", "When it counts as done", "option", choices=DONE_RULES),

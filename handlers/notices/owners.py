@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bot.config.settings import Mode, Person
 from bot.desk.look import Look
 from bot.desk.mutes import Muted
-from bot.desk.tiers import Reason, Tier
+from bot.desk.row import Reason, Tier
 from bot.wording import listed
 from handlers.cards.card import Card, Line, Span, line, sentence, strong
 
