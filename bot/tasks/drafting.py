@@ -6,8 +6,17 @@ from pathlib import Path
 
 from bot.config.settings import Config, Project
 from bot.errors import BadInput, suggestion
+from bot.tasks.requests import filled
 from bot.tasks.task import Asker, Task
 from bot.wording import listed
+
+
+def worded(config: Config, template: str, words: str) -> tuple[str, str]:
+    """The template's own name, if one was asked for, and the request it makes of the words."""
+    if not template:
+        return "", words
+    name = chosen("template", template, config.templates)
+    return name, filled(name, config.templates[name], words)
 
 
 def chosen(kind: str, typed: str, known: Mapping[str, object]) -> str:

@@ -57,9 +57,7 @@ def race(
 ) -> Answer:
     from bot.crew.outcomes import failed
 
-    if template:
-        template = drafting.chosen("template", template, config.templates)
-        words = requests.filled(template, config.templates[template], words)
+    template, words = drafting.worded(config, template, words)
     if not words:
         raise BadInput("Say what you want done, as in: race fix the rounding --agents claude,codex")
     seat = caller.one_seat()

@@ -48,9 +48,7 @@ def start(
     outside: bool,
     wait: bool,
 ) -> Answer:
-    if template:
-        template = drafting.chosen("template", template, config.templates)
-        words = requests.filled(template, config.templates[template], words)
+    template, words = drafting.worded(config, template, words)
     if not words:
         raise BadInput("Say what you want done, as in: start fix the rounding in invoices")
     seats = [caller.within(name).one_seat() for name in names_in(projects)] or [caller.one_seat()]
