@@ -99,6 +99,7 @@ class FakeDiscord:
         await self.api.set_reaction(self._message(message), user, emoji, present=False)
 
     async def click(self, user, message, label, occurrence=0):
+        await eventually(lambda: label in message.buttons)  # An edit may still be on its way.
         holder = self._message(message)
         buttons = rules.of_type(holder.components, rules.BUTTON)
         button = [one for one in buttons if one["label"] == label][occurrence]

@@ -4,7 +4,7 @@ An action returns once the bot has acknowledged it (True), or when it is lost or
 """
 
 from tests.fakes import slack_workspace as ids
-from tests.fakes.chat import Seen
+from tests.fakes.chat import Seen, eventually
 from tests.fakes.slack_blocks import as_sent
 from tests.fakes.slack_server import APP_TOKEN, BOT_TOKEN, Server, rate_limited
 from tests.fakes.slack_socket import Sockets
@@ -86,7 +86,8 @@ class FakeSlack:
         return await self._emit(removed)
 
     async def click(self, user, message, label):
-        """Presses the first button with that label, on a message or an App Home."""
+        """Presses the first button with that label, on a message or an App Home, once shown."""
+        await eventually(lambda: label in message.buttons)
         buttons = self.workspace.buttons[message.id]
         labels = [button["text"]["text"] for button in buttons]
         payload = {
