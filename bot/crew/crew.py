@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from bot import temporary
 from bot.checks.standing import Standing
 from bot.crew import outcomes, upkeep
 from bot.crew.errands import carry_out
@@ -19,6 +20,7 @@ from bot.crew.together import Volunteer, check_together
 from bot.errors import LanddeskError
 from bot.git.program import stopping
 from bot.replays.ending import AT_REST
+from bot.runner.paths import delete
 from bot.secrets import mask
 from bot.tasks.check_runs import CheckRun, CheckRuns
 from bot.tasks.errands import Errand, Errands
@@ -72,6 +74,7 @@ class Crew:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
+            group.create_task(to_thread(self._delete_what_kills_left))
             for site in self._sites:
                 group.create_task(self._keep_up(site))
                 if self._volunteers:
@@ -83,6 +86,11 @@ class Crew:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_STEP_SECONDS):
                         await self._cued.wait()
+
+    def _delete_what_kills_left(self) -> None:
+        for folder in temporary.left_by_earlier_bots(self._sites[0].state):
+            with suppress(OSError):  # Another user's, or being deleted already.
+                delete(folder)
 
     async def _step(self, group: asyncio.TaskGroup) -> None:
         sites = await to_thread(self._reachable)

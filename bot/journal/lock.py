@@ -4,6 +4,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from bot import temporary
 from bot.errors import LanddeskError
 
 
@@ -17,6 +18,7 @@ def hold(folder: Path) -> BaseFileLock:
         raise LanddeskError(
             f"Landdesk is already running on {folder}. Stop that one, or set LANDDESK_HOME."
         ) from None
+    temporary.name_after(folder)
     return lock
 
 

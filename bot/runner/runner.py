@@ -6,7 +6,6 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Literal
 
 from bot.runner import proxy
@@ -17,6 +16,7 @@ from bot.runner.room import CannotStart, Room
 from bot.runner.running import LONGEST_LINE, Running, kept
 from bot.runner.sandbox import Sandbox, find_sandbox
 from bot.runner.threads import in_thread
+from bot.temporary import new_folder
 
 __all__ = ["KEPT_OUTPUT", "LONGEST_LINE", "CannotStart", "Finished", "Runner", "Running"]
 
@@ -52,7 +52,7 @@ class Runner:
         async with AsyncExitStack() as stack:
             try:
                 sandbox = await in_thread(lambda: self._sandbox)
-                scratch = Path(mkdtemp(prefix="landdesk-"))
+                scratch = new_folder()
                 stack.push_async_callback(in_thread, delete, scratch)
                 launch = Launch(sandbox, room, self.state, scratch)
                 port = 0

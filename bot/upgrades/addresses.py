@@ -7,10 +7,10 @@ import sys
 import tomllib
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from tempfile import TemporaryDirectory
 
 from bot.packages.package import Package
 from bot.runner import mirrors
+from bot.temporary import temporary_folder
 from bot.upgrades.tree import Tree, beside
 
 ASKING_SECONDS = 10
@@ -131,7 +131,7 @@ class Addresses:
         """The user's own program, in an empty folder, so that nothing of the project's runs."""
         if argv not in self._answers:
             self._answers[argv] = ""
-            with TemporaryDirectory() as empty, suppress(OSError, subprocess.TimeoutExpired):
+            with temporary_folder() as empty, suppress(OSError, subprocess.TimeoutExpired):
                 env = {"CARGO_HOME": empty, "COLUMNS": "500", **_CARGO_UNPLUGGED}
                 done = subprocess.run(
                     argv,

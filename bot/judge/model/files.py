@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from tempfile import TemporaryDirectory
 
 from bot.git import blobs
 from bot.git.diffs import Entry
 from bot.git.program import Git
 from bot.judge.change import Unread
 from bot.judge.model.diff import has_lines, shown_path
+from bot.temporary import temporary_folder
 from bot.wording import clipped, counted
 from bot.work.generated import generated_among
 
@@ -60,7 +60,7 @@ def status(entry: Entry) -> str:
 
 def _generated_at(git: Git, start: str, paths: set[str]) -> set[str]:
     """By the attributes from before the change, which may itself be what is checked out."""
-    with TemporaryDirectory() as empty:
+    with temporary_folder() as empty:
         before = Git(git.folder, {"GIT_INDEX_FILE": f"{empty}/.index", "GIT_WORK_TREE": empty})
         before.raw("-c", "core.splitIndex=false", "read-tree", start)
         return generated_among(before, paths)
