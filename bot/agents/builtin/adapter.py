@@ -16,7 +16,10 @@ from bot.agents.providers import ANTHROPIC
 from bot.agents.turn import Ending
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
-_START = "import sys; sys.path += sys.argv[1:]; from bot.agents.builtin.loop import main; main()"
+_START = (
+    "import sys; sys.path = [sys.argv[1], *sys.path, *sys.argv[2:]];"
+    " from bot.agents.builtin.loop import main; main()"
+)
 
 
 async def take_turn(job: Job, _: Program) -> Ending:
@@ -53,7 +56,7 @@ async def take_turn(job: Job, _: Program) -> Ending:
         urls=[job.agent.env.get("ANTHROPIC_BASE_URL", ANTHROPIC)],
     )
     # Its path is given in arguments, which its shell does not inherit.
-    argv = [sys.executable, "-P", "-E", "-s", "-c", _START, *map(str, [*libraries, package.parent])]
+    argv = [sys.executable, "-P", "-E", "-s", "-c", _START, *map(str, [package.parent, *libraries])]
     ended = await process.run(job, argv, room, json.dumps(order, ensure_ascii=False), read)
     text = str(end.get("text", ""))
     match end.get("kind"):
