@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ class Journal:
         self._local = threading.local()
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.file.touch(mode=0o600)
+            if not self.file.exists():
+                self.file.touch(mode=0o600)
             if self._version() != len(MIGRATIONS):
                 self._migrate()
         except (OSError, sqlite3.DatabaseError) as error:
@@ -75,10 +76,22 @@ class Journal:
 
         # Switching to WAL does not wait for other connections as a transaction does.
         with FileLock(self.file.with_name("migration.lock")):
-            self.run("PRAGMA journal_mode = WAL")
             done = self._version()
-            for number, script in enumerate(MIGRATIONS[done:], done + 1):
-                with self._connection() as connection:
-                    connection.executescript(
-                        f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT"
-                    )
+            if 0 < done < len(MIGRATIONS):
+                self._back_up(self.file.with_name(f"journal.format-{done}.db"))
+            self.run("PRAGMA journal_mode = WAL")
+            # One transaction, so that after a failure the older release still opens the journal.
+            scripts = (*MIGRATIONS[done:], f"PRAGMA user_version = {len(MIGRATIONS)}")
+            with self._connection() as connection:
+                connection.executescript(f"BEGIN IMMEDIATE; {';'.join(scripts)}; COMMIT")
+
+    def _back_up(self, copy: Path) -> None:
+        draft = copy.with_suffix(".draft")
+        draft.unlink(missing_ok=True)
+        draft.touch(mode=0o600)
+        try:
+            with closing(sqlite3.connect(draft)) as target:
+                self._connection().backup(target)
+            draft.replace(copy)
+        finally:
+            draft.unlink(missing_ok=True)
