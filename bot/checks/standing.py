@@ -112,3 +112,9 @@ def keep(journal: Journal, project_id: int, plan: Plan, tree: str, outcome: Outc
             *(project_id, tree, plan.keys[outcome.name]),
             *(outcome.result, outcome.output, outcome.seconds, time.time()),
         )
+
+
+def forget_outputs(journal: Journal, before: float, note: str) -> None:
+    journal.run(
+        "UPDATE check_results SET output = ?1 WHERE at < ? AND output NOT IN ('', ?1)", note, before
+    )

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.crew.outcomes import meets_rule
+from bot.crew.pruning import KEPT_DAYS
 from bot.crew.site import Site
 from bot.desk.look import Look
 from bot.errors import LanddeskError
@@ -18,6 +19,7 @@ from bot.tasks.task import Task
 
 IDLE_SECONDS = 7 * 86400
 """A finished task's workspace is kept this long, or until it lands, so that it can be told more."""
+_LEFT = ("stopped", "failed", "over-budget", "asking")
 
 
 async def keep_up(site: Site, busy: Collection[int], cleaning: set[int]) -> None:
@@ -53,9 +55,12 @@ def _settle(site: Site, task: Task, look: Look) -> bool:
         )
     if site.tasks.get(task.id).state != task.state:
         return False
+    idle = time.time() - task.changed_at
+    if task.state in _LEFT:
+        return idle > KEPT_DAYS * 86400
     if task.state != "done":
         return task.state == "dropped"
-    if time.time() - task.changed_at > IDLE_SECONDS:
+    if idle > IDLE_SECONDS:
         return True
     return task.workspace == "worktree" and site.has_commits(task) and site.has_landed(task, look)
 

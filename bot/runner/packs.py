@@ -7,6 +7,7 @@ the packs of a kept ancestor, and adds one small pack. The kept ones may be dele
 import hashlib
 import json
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from bot.git.repository import Repository
 from bot.runner.paths import delete
 
 KEPT_COMMITS = 16
+KEPT_SECONDS = 7 * 86400
 MOST_PACKS = 30
 """Past this many, git gets slow and the history is packed afresh."""
 
@@ -40,8 +42,21 @@ def link_history(repository: Repository, commit: str, state: Path, objects: Path
         _link(shelf / commit, objects)
         for old in newest_first[KEPT_COMMITS:]:
             if old.name != commit:
-                # Renamed first, so that a crash leaves no half of a history under its name.
-                delete(old.rename(shelf / "draft"))
+                _discard(old)
+
+
+def forget_old(state: Path) -> None:
+    for shelf in filter(Path.is_dir, state.glob("packs/*")):
+        with FileLock(shelf.with_suffix(".lock")):
+            delete(shelf / "draft")
+            for kept in list(shelf.iterdir()):
+                if time.time() - kept.stat().st_mtime > KEPT_SECONDS:
+                    _discard(kept)
+
+
+def _discard(kept: Path) -> None:
+    # Renamed first, so that a crash leaves no half of a history under its name.
+    delete(kept.rename(kept.with_name("draft")))
 
 
 def _pack(repository: Repository, commit: str, kept: list[Path], objects: Path) -> None:

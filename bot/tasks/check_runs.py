@@ -82,6 +82,15 @@ class CheckRuns:
             )
             events.record(self._journal, run.project, f"C{run.id}", outcome.result, text=run.work)
 
+    def forget_outputs(self, before: float, note: str) -> None:
+        each = "FROM json_each(outcome, '$.outcomes')"
+        self._journal.run(
+            "UPDATE check_runs SET outcome = json_set(outcome, '$.outcomes',"
+            f" (SELECT json_group_array(json_set(value, '$.output', ?1)) {each})) WHERE at < ?"
+            f" AND EXISTS (SELECT 1 {each} WHERE json_extract(value, '$.output') NOT IN ('', ?1))",
+            *(note, before),
+        )
+
     def _where(self, condition: str, *values: object) -> list[CheckRun]:
         rows = self._journal.run(f"SELECT * FROM check_runs WHERE {condition} ORDER BY id", *values)
         return list(map(_run, rows))

@@ -145,6 +145,18 @@ class Tasks:
         )
         return [(row["at"], row["kind"], row["text"]) for row in reversed(rows)]
 
+    def forget_logs(self, before: float, note: str) -> None:
+        """Of tasks whose workspace is gone. One at a time, so that no write waits long."""
+        old = self.journal.run(
+            "SELECT id FROM tasks WHERE changed_at < ?1 AND json_extract(facts, '$.cleaned') AND"
+            " EXISTS (SELECT 1 FROM task_log WHERE task = tasks.id AND at < ?1 AND kind != 'note')",
+            before,
+        )
+        for (id,) in old:
+            with self.journal.transaction():
+                self.journal.run("DELETE FROM task_log WHERE task = ? AND at < ?", id, before)
+                self.log(id, "note", note)
+
     def _where(self, condition: str, *values: object) -> list[Task]:
         rows = self.journal.run(f"SELECT * FROM tasks WHERE {condition} ORDER BY id", *values)
         return list(map(_task, rows))

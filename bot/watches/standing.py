@@ -127,3 +127,8 @@ class Standings:
 
     def note(self, name: str, kind: str, text: str = "", act: Act | None = None) -> bool:
         return events.record(self.journal, self.project, SUBJECT + name, kind, act, text)
+
+
+def forget_looks(journal: Journal, before: float) -> None:
+    """A watch's arithmetic is kept apart, and stays."""
+    journal.run("DELETE FROM looks WHERE at < ?", before)
