@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.file = folder / "journal.db"
         self._local = threading.local()
+        self._writing = threading.RLock()
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.file.exists():
@@ -28,7 +29,8 @@ class Journal:
             raise LanddeskError(f"Cannot open the journal {self.file}: {error}") from None
 
     def run(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        return self._connection().execute(sql, values).fetchall()
+        with nullcontext() if sql.lstrip().startswith("SELECT") else self._turn():
+            return self._connection().execute(sql, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -37,9 +39,10 @@ class Journal:
         if connection.in_transaction:
             yield
             return
-        connection.execute("BEGIN IMMEDIATE")
-        with connection:
-            yield
+        with self._turn():
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield
 
     def mark(self, key: str, default: Any = None) -> Any:
         """A small value that is overwritten rather than appended to."""
@@ -53,6 +56,16 @@ class Journal:
             key,
             json.dumps(value),
         )
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Our own writers wait here, since SQLite waits by sleeping, up to 100 ms at a time."""
+        if not self._writing.acquire(timeout=WAIT_SECONDS):
+            raise sqlite3.OperationalError("database is locked")
+        try:
+            yield
+        finally:
+            self._writing.release()
 
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
