@@ -10,6 +10,8 @@ from bot.work.generated import generated_among
 MOST_FILES = 5000
 MOST_FILE_BYTES = 10_000_000
 MOST_CHANGE_BYTES = 100_000_000
+SAMPLE_BYTES = 2_000_000
+"""Of what is past a limit, only this much is read, since it stays unread either way."""
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 """As Windows PowerShell writes files. Git takes them for binary."""
 
@@ -64,7 +66,9 @@ def load_change(git: Git, start: str, end: str) -> tuple[list[FileChange], list[
     wide = {blob for blob, raw in content.items() if raw.startswith(_UTF16)}
     content |= {b: content[b].decode("utf-16", errors="replace").encode() for b in wide}
     texts = [e for e in readable if not blobs.is_binary(content[e.new_blob or e.old_blob])]
-    edits = diffs.changed_lines(git, start, end, {e.path for e in set(entries) - set(texts)})
+    left_out = {entry.path for entry in set(entries) - set(texts)}
+    edited = any(entry.old_blob and entry.new_blob for entry in texts)
+    edits = diffs.changed_lines(git, start, end, left_out) if edited else {}
     generated = generated_among(git, (entry.path for entry in texts))
 
     files = []
@@ -97,13 +101,17 @@ def _blobs_of(entries: list[diffs.Entry]) -> set[str]:
 
 def _within_limits(git: Git, entries: list[diffs.Entry]) -> tuple[list[diffs.Entry], list[Unread]]:
     size = blobs.sizes(git, _blobs_of(entries)) | {"": 0}
-    readable, unread, total = [], [], 0
+    weight = {entry: max(size[entry.old_blob], size[entry.new_blob]) for entry in entries}
+    text = sum(n for entry, n in weight.items() if entry.added_lines and n <= MOST_FILE_BYTES)
+    room = MOST_CHANGE_BYTES if text <= MOST_CHANGE_BYTES else SAMPLE_BYTES
+    readable, unread = [], []
     for entry in sorted(entries, key=lambda entry: (not entry.new_blob, size[entry.new_blob])):
-        largest = max(size[entry.old_blob], size[entry.new_blob])
-        if largest <= MOST_FILE_BYTES and total + largest <= MOST_CHANGE_BYTES:
-            total += largest
+        if (largest := weight[entry]) <= min(MOST_FILE_BYTES, room):
+            room -= largest
             readable.append(entry)
-        elif entry.new_blob and not blobs.is_binary(blobs.opening(git, entry.new_blob)):
+        elif entry.added_lines or (
+            entry.new_blob and not blobs.is_binary(blobs.opening(git, entry.new_blob))
+        ):
             reason = (
                 f"it is over {MOST_FILE_BYTES // 10**6} MB"
                 if largest > MOST_FILE_BYTES

@@ -59,13 +59,9 @@ class Tree:
         return self._parsed(path, json.loads)
 
     def yaml(self, path: str) -> Any:
-        from ruamel.yaml import YAML
-        from ruamel.yaml.error import YAMLError
+        from bot.checks.discovery.documents import parse_yaml
 
-        try:
-            return self._parsed(path, YAML(typ="base").load) or {}
-        except YAMLError:
-            raise ValueError(f"{path} is not YAML") from None
+        return self._parsed(path, parse_yaml) or {}
 
     def upwards(self, path: str, name: str) -> list[str]:
         """The files of that name beside a path and above it, nearest first."""

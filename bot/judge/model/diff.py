@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bot.git.diffs import Entry
 from bot.git.program import Git, decoded
+from bot.judge.change import SAMPLE_BYTES
 from bot.secrets import mask
 from bot.wording import clipped
 
@@ -96,11 +97,13 @@ def load(git: Git, entry: Entry) -> Diff:
         else ("cat-file", "blob", entry.new_blob or entry.old_blob)
     )
     output = git.first_bytes(MOST_DIFF_BYTES, *command)
-    text = decoded(output).replace("\r\n", "\n").replace("\ufeff", "")
+    complete = len(output) < MOST_DIFF_BYTES
+    text = decoded(output if complete else output[:SAMPLE_BYTES])
+    text = text.replace("\r\n", "\n").replace("\ufeff", "")
     lines = _LINE_BREAKS.sub(" ", text).removesuffix("\n").split("\n") if text else []
     sign = "+" if entry.new_blob else "-"
     rows = _patched(lines) if edited else [Row(sign, n, n, code) for n, code in enumerate(lines, 1)]
-    return Diff(entry, rows, len(output) < MOST_DIFF_BYTES)
+    return Diff(entry, rows, complete)
 
 
 def _patched(patch: list[str]) -> list[Row]:

@@ -47,16 +47,11 @@ class Section:
 
 
 def sections_of(diff: Diff) -> list[Section]:
-    near = {
-        index
-        for changed, row in enumerate(diff.rows)
-        if row.changed
-        for index in range(changed - CONTEXT_LINES, changed + CONTEXT_LINES + 1)
-    }
+    changed = bytes(row.changed for row in diff.rows)
     lines = [
         (index, shown_row(diff, index, column))
         for index, text in enumerate(diff.masked)
-        if index in near
+        if 1 in changed[max(0, index - CONTEXT_LINES) : index + CONTEXT_LINES + 1]
         for column in range(0, max(1, len(text) - _PIECE_OVERLAP), LINE_CHARACTERS - _PIECE_OVERLAP)
     ]
     return _fitted(Section(diff, lines)) if lines else []

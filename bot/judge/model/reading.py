@@ -87,7 +87,7 @@ class _Reading:
                 continue
             diff = load(self._git, file)
             if not diff.complete:
-                self._left[file.path] = f"only {MOST_DIFF_BYTES // 10**6} MB of one file is read"
+                self._left[file.path] = f"its diff is over {MOST_DIFF_BYTES // 10**6} MB"
             self._carried[diff] = carried_over(diff, self._earlier)
             for candidate in self._carried[diff]:
                 self._sitting.redactor.learn_from(candidate)
