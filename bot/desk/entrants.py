@@ -30,7 +30,8 @@ def kept_apart(git: Git, survey: Survey, tasks: Mapping[str, Task]) -> Iterator[
                 files=tuple(ChangedFile(e.path, e.added_lines, e.removed_lines) for e in entries),
             )
         twins = [name for name in work.aliases if name in race]
-        yield replace(work, aliases=tuple(name for name in work.aliases if name not in twins))
+        others = tuple(name for name in work.aliases if name not in twins)
+        yield replace(work, aliases=others) if twins else work
         for name in twins:
             yield replace(work, name=name, aliases=(), pushed=False, pull=0, link="", worktree=None)
 

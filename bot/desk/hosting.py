@@ -9,7 +9,6 @@ from bot.forges.board import Board
 from bot.forges.forge import Ci, Forge
 from bot.forges.locate import Location, NoForge, connect, locate
 from bot.forges.polling import Poll
-from bot.git import refs
 from bot.git.program import stopping
 from bot.git.repository import Repository
 from bot.journal.database import Journal
@@ -25,7 +24,7 @@ class Hosting:
 
     def remote(self) -> Remote:
         """Raises NoForge when there is none."""
-        listed = refs.list_refs(self.repository.git)
+        listed = self.repository.refs()
         return read_remotes(self.journal, self.repository, dict([self._main()]), listed)[0]
 
     def location(self) -> Location:

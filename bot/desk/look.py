@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from bot.config.settings import Project
 from bot.desk.race_row import race_row
@@ -16,6 +16,7 @@ from bot.forges.board import PullRecord
 from bot.judge.findings import Finding
 from bot.judge.judgements import Judgement
 from bot.judge.reader import Reading
+from bot.memo import Memo
 from bot.tasks.races import Race, desk_name
 from bot.tasks.task import Task
 from bot.work.branches import Trunk
@@ -54,6 +55,10 @@ class Look:
     races: Sequence[Race] = ()
     """The open ones."""
     folds_races: bool = False
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
+    """For what follows from a look. It is shared with the project's later looks."""
+    placed: Memo = field(default_factory=Memo, compare=False, repr=False)
+    """Likewise for rows, by name."""
 
     @property
     def base(self) -> str:
@@ -61,11 +66,22 @@ class Look:
 
     @cached_property
     def forecast(self) -> Forecast:
-        return self.committed.joined(folded(self.live, entrants_among(self.tasks)))
+        join = partial(self.committed.joined, self._folded_live)
+        return self.memo.of("forecast", join, self.committed, self._folded_live)
 
     @cached_property
     def committed(self) -> Forecast:
-        return folded(self.forecast_by_entrant, entrants_among(self.tasks))
+        return self._folded("committed", self.forecast_by_entrant)
+
+    @cached_property
+    def _folded_live(self) -> Forecast:
+        return self._folded("live", self.live)
+
+    def _folded(self, which: str, forecast: Forecast) -> Forecast:
+        races = entrants_among(self.tasks)
+        if not (races and (forecast.collisions or forecast.unknown)):
+            return forecast
+        return self.memo.of(which, partial(folded, forecast, races), forecast, races)
 
     @property
     def winners(self) -> dict[str, str]:
@@ -90,7 +106,7 @@ class Look:
         shown = {work.name: work for work in self.works if work.recent}
         findings, withheld = _by_work(self.findings), _by_work(self.withheld)
         collisions, unknown = _by_side(self.committed)
-        live, live_unknown = _by_side(folded(self.live, entrants_among(self.tasks)))
+        live, live_unknown = _by_side(self._folded_live)
         if entrants := entrants_among(self.tasks):
             own_collisions, own_unknown = _by_side(self.forecast_by_entrant)
             collisions.update((name, own_collisions[name]) for name in entrants)
@@ -111,25 +127,24 @@ class Look:
                 waiting += [work, shown[work.parent]]
                 continue
             own = [commit.id for commit in work.commits]
-            rows[work.name] = place(
-                WorkFacts(
-                    work,
-                    self.readings.get(work.name),
-                    findings[work.name],
-                    withheld[work.name],
-                    collisions[work.name],
-                    unknown[work.name] + live_unknown[work.name],
-                    self.proofs.get(work.name),
-                    self.tasks.get(work.name),
-                    rows.get(work.parent),
-                    fixes[work.name],
-                    self.pulls.get(work.pull),
-                    self.judgements.get(work.name),
-                    next(filter(None, map(self.closed_pulls.get, own)), 0) * (not work.pull),
-                    [finding for finding in self.buried if finding.head in own],
-                    uncommitted=live[work.name],
-                )
+            facts = WorkFacts(
+                work,
+                self.readings.get(work.name),
+                findings[work.name],
+                withheld[work.name],
+                collisions[work.name],
+                unknown[work.name] + live_unknown[work.name],
+                self.proofs.get(work.name),
+                self.tasks.get(work.name),
+                rows.get(work.parent),
+                fixes[work.name],
+                self.pulls.get(work.pull),
+                self.judgements.get(work.name),
+                next(filter(None, map(self.closed_pulls.get, own)), 0) * (not work.pull),
+                [finding for finding in self.buried if finding.head in own],
+                uncommitted=live[work.name],
             )
+            rows[work.name] = self.placed.of(work.name, partial(place, facts), facts)
         if self.folds_races:
             for race in self.races:
                 name = desk_name(race.contest.number)
@@ -179,11 +194,8 @@ def entrants_among(tasks: Mapping[str, Task]) -> dict[str, str]:
     return {name: desk_name(task.contest) for name, task in tasks.items() if task.part == "entrant"}
 
 
-def _by_side(forecast: Forecast) -> tuple[dict[str, list[Collision]], dict[str, list[Unknown]]]:
-    collisions, unknown = defaultdict(list), defaultdict(list)
-    for collision in forecast.collisions:
-        for name in collision.works:
-            collisions[name].append(collision)
+def _by_side(forecast: Forecast) -> tuple[dict[str, Sequence[Collision]], dict[str, list[Unknown]]]:
+    collisions, unknown = defaultdict(list, forecast.by_work), defaultdict(list)
     for doubt in forecast.unknown:
         unknown[doubt.a].append(doubt)
         unknown[doubt.b].append(doubt)

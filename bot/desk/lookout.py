@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from bot.checks.plan import Plan, plan_for
@@ -13,13 +14,13 @@ from bot.config.settings import Project
 from bot.desk import entrants, task_work
 from bot.desk.hosting import Hosting
 from bot.desk.look import Look, entrants_among
-from bot.desk.proof import proofs
+from bot.desk.records import Records
 from bot.desk.scoring import keep_score
 from bot.desk.settling import Settling
 from bot.errors import BadInput, LanddeskError
-from bot.forecast.collisions import NO_FORECAST, Forecast, forecast
-from bot.forecast.conflicts import Conflicts
+from bot.forecast.collisions import NO_FORECAST, Forecast
 from bot.forecast.lines import Lines, Scene
+from bot.forecast.revising import Reviser
 from bot.forges.board import Board
 from bot.git import history
 from bot.git.merges import merge_rules
@@ -29,11 +30,11 @@ from bot.journal.database import Journal
 from bot.journal.projects import ids_named, project_id
 from bot.judge.asking import switched_off
 from bot.judge.change import Unread
-from bot.judge.findings import Finding, Findings
-from bot.judge.judgements import Judgements
+from bot.judge.findings import Finding
 from bot.judge.reader import Reader, Reading
 from bot.live.edits import Edited, Edits
-from bot.live.outlook import Forecaster, Outlook
+from bot.live.outlook import Forecaster, Grounds, Outlook
+from bot.memo import Memo
 from bot.tasks.races import Races
 from bot.tasks.store import Tasks
 from bot.tasks.task import BRANCH_PREFIX
@@ -51,6 +52,7 @@ class _Opened:
     id: int
     surveyor: Surveyor
     reader: Reader
+    records: Records
     hosting: Hosting
 
 
@@ -61,15 +63,15 @@ class Lookout:
         self._journal = journal
         self._cache = cache
         self._settling = Settling(project.settle_seconds if patient else 0)
-        self._findings = Findings(journal)
         self._tasks = Tasks(journal)
         self._opened: _Opened | None = None
         self._one_at_a_time = threading.RLock()
         self._opening = threading.Lock()
         self._fetching = threading.Lock()
-        self._last_forecast: tuple[object, Forecast] = (None, NO_FORECAST)
+        self._reviser = Reviser(cache)
+        self._memo, self._placed = Memo(), Memo(depth=3)
         self.edits = Edits(project, journal.file.parent)
-        self._forecaster = Forecaster(Path(project.repo), cache)
+        self.forecaster = Forecaster(Path(project.repo), cache)
         self._fetch_problems: list[str] = []
         self._fetching_since = math.inf
 
@@ -94,7 +96,8 @@ class Lookout:
 
     def task_branches(self) -> set[str]:
         patterns = (f"refs/heads/{BRANCH_PREFIX}*", f"refs/**/remotes/*/{BRANCH_PREFIX}*")
-        listing = self.repository.git.text("for-each-ref", "--format=%(refname)", *patterns)
+        ask = partial(self.repository.git.text, "for-each-ref", "--format=%(refname)", *patterns)
+        listing = self.repository.unless_changed("task branches", ask)
         return {BRANCH_PREFIX + ref.rpartition("/")[2] for ref in listing.splitlines()}
 
     def has_path(self, path: str) -> bool:
@@ -133,15 +136,17 @@ class Lookout:
     ) -> Look:
         """`everything` lifts the age limit; `include` lifts it for some names."""
         opened = self._open()
+        records = opened.records
         with self._one_at_a_time:
             now = time.time()
-            readings = opened.reader.readings()
-            flagged = {finding.work for finding in self._findings.in_states(opened.id, "present")}
-            since = 0 if everything else now - RECENT
-            tasks = {task.branch: task for task in self._tasks.of_project(opened.id, since)}
+            readings = records.readings()
+            flagged = {finding.work for finding in records.findings()}
+            # To the minute, so that one look's facts are the next one's.
+            since = 0 if everything else (now - RECENT) // 60 * 60
+            tasks = records.tasks(since)
             survey = opened.surveyor.survey(since, flagged.union(include), {*readings, *tasks})
             names = {*flagged, *include, *(work.name for work in survey.works)} - tasks.keys()
-            tasks |= {task.branch: task for task in self._tasks.on_branches(opened.id, names)}
+            tasks |= records.tasks_on(names)
             tasks = {name: task for name, task in tasks.items() if task.part != "replay"}
             for merged in entrants.merged_unpicked(opened.repository, self._cache, survey, tasks):
                 tasks |= {t.branch: t for t in Races(self._tasks).overtake(merged).entrants}
@@ -156,33 +161,36 @@ class Lookout:
             current = {w.name: r for w in works if (r := readings.get(w.name)) and r.covers(w)}
             settled = self._settling.settled(works, now)
             due = (settled if reads else set()).union(read_now) - current.keys()
-            git = opened.repository.git
-            edits = self.edits.among(git, survey, works, tasks, since) if forecasts else []
+            edits = (
+                self.edits.among(opened.repository, survey, works, tasks, since)
+                if forecasts
+                else []
+            )
             compared = {work.name: work for work in branches if work.recent and forecasts}
             scene = Scene(opened.repository, survey.graph, compared)
-            # Merging is git's work and reading is Python's, so the two run side by side.
-            with ThreadPoolExecutor(1) as pool:
-                merging = pool.submit(self._forecast, survey, scene, edits, entrants_among(tasks))
-                current |= self._read([work for work in works if work.name in due and work.fork])
-            found, outlook = merging.result()
+            merge = partial(self._forecast, survey, scene, edits, entrants_among(tasks))
+            if unread := [work for work in works if work.name in due and work.fork]:
+                # Merging is git's work and reading is Python's, so the two run side by side.
+                with ThreadPoolExecutor(1) as pool:
+                    merge = partial(pool.submit(merge).result)
+                    current |= self._read(unread)
+            found, outlook = merge()
             listed = {work.name for work in works}
             works += (edit.work for edit in edits if edit.work.name not in listed)
-            shared = task_work.shared_file_collisions(list(tasks.values()))
-            found = replace(found, collisions=(*found.collisions, *shared))
+            if shared := tuple(task_work.shared_file_collisions(list(tasks.values()))):
+                found = replace(found, collisions=(*found.collisions, *shared))
             shown = [work for work in works if work.recent]
             commits = [commit.id for work in shown for commit in work.commits]
             polled_at, poll_problem = opened.hosting.board.last_poll()
             slow = now - self._fetching_since > SLOW_FETCH_SECONDS
             look = Look(
                 *(self.project, opened.id, survey.base, now, works, current),
-                findings=self._findings.in_states(opened.id, "present"),
+                findings=records.findings(),
                 forecast_by_entrant=found,
                 lines=Lines(self._cache, scene, outlook.scene),
                 live=outlook.added,
                 pushed_base=survey.pushed_base,
-                proofs=proofs(
-                    self.project, opened.id, opened.repository, self._journal, self._cache, shown
-                ),
+                proofs=records.proofs(opened.repository, self._cache, shown),
                 tasks=tasks,
                 older=survey.passed_over.union(w.name for w in works if not w.recent).difference(
                     edit.work.name for edit in edits
@@ -192,18 +200,20 @@ class Lookout:
                     *filter(None, [poll_problem]),
                 ],
                 pulls=survey.pulls,
-                closed_pulls=opened.hosting.board.closed_at(commits),
-                buried=self._findings.buried_secrets(opened.id, commits),
-                judgements=Judgements(self._journal, opened.id).at_heads(
-                    shown, bool(self.project.judged)
-                ),
+                closed_pulls=records.closed_pulls(commits),
+                buried=records.buried_secrets(commits),
+                judgements=records.judgements(shown),
                 polled_at=polled_at,
+                memo=self._memo,
+                placed=self._placed,
             )
+            if forecasts:
+                self._placed.keep_only({work.name for work in shown})
             races = keep_score(self._tasks, look)
             return replace(look, races=races) if races else look
 
     def reading_of(self, work: str) -> Reading | None:
-        return self._open().reader.readings().get(work)
+        return self._open().records.readings().get(work)
 
     def read_range(self, start: str, end: str) -> tuple[list[Finding], list[Unread]]:
         return self._open().reader.read_range(start, end)
@@ -232,18 +242,16 @@ class Lookout:
                     self._journal, repository.git_dir, self.project.name, repository.commit
                 )
                 board = Board(self._journal, number)
+                journal, cache, project = self._journal, self._cache, self.project
+                reader = Reader(journal, cache, repository.git, number, switched_off(project))
+                are_edited = self.edits.worktrees.are_edited
                 self._opened = _Opened(
                     repository,
                     number,
-                    Surveyor(self.project, repository, self._journal, self._cache, board),
-                    Reader(
-                        self._journal,
-                        self._cache,
-                        repository.git,
-                        number,
-                        switched_off(self.project),
-                    ),
-                    Hosting(self.project, repository, self._journal, board),
+                    Surveyor(project, repository, journal, cache, board, are_edited),
+                    reader,
+                    Records(project, number, journal, reader),
+                    Hosting(project, repository, journal, board),
                 )
             return self._opened
 
@@ -259,16 +267,11 @@ class Lookout:
     def _forecast(
         self, survey: Survey, scene: Scene, edits: Sequence[Edited], races: Mapping[str, str]
     ) -> tuple[Forecast, Outlook]:
-        repository, works = scene.repository, list(scene.works.values())
-        if not (works or edits):
+        if not (scene.works or edits):
             return NO_FORECAST, Outlook()
-        facts = (works, merge_rules(repository, dict(survey.settings)), races)
-        known_facts, known = self._last_forecast
-        if facts != known_facts or known.unknown:
-            conflicts = Conflicts(repository, self._cache, survey.graph, facts[1])
-            known = forecast(repository.git, survey.graph, conflicts, works, races)
-            self._last_forecast = facts, known
-        return known, self._forecaster.outlook(edits, scene, known, facts[1], races)
+        rules = merge_rules(scene.repository, dict(survey.settings))
+        known = self._reviser.forecast(scene, rules, races)
+        return known, self.forecaster.outlook(edits, Grounds(scene, known, rules, races))
 
 
 def projects_by_id(lookouts: Iterable[Lookout]) -> dict[int, Project]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 from bot.checks.standing import Standing
 from bot.config.settings import Person
@@ -47,8 +48,7 @@ class Proof:
         return Proof(standing, self.running, ci=self.ci)
 
 
-@dataclass(frozen=True)
-class WorkFacts:
+class WorkFacts(NamedTuple):
     work: Work
     reading: Reading | None
     """None until it has been read at its head."""

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from bot.desk.lookout import Lookout
@@ -37,10 +38,13 @@ def bring_up_to_date(journal: Journal, lookout: Lookout) -> float:
 def _signs(journal: Journal, lookout: Lookout, base: str) -> list[Any]:
     """While these stay the same, nothing has landed."""
     copies = (f"{folder}*/{base}" for folder in (refs.TRACKING, refs.FETCHED))
-    listing = lookout.repository.git.text(
+    repository = lookout.repository
+    ask = partial(
+        repository.git.text,
         *("for-each-ref", "--format=%(refname) %(objectname)"),
         *(refs.LOCAL + base, *copies, f"{refs.TRACKING}*/HEAD"),
     )
+    listing = repository.unless_changed("copies of the base", ask, base)
     merged = "SELECT count(*) FROM pulls WHERE project = ? AND state = 'merged'"
     return [listing, lookout.project.base, journal.run(merged, lookout.id)[0][0]]
 
@@ -93,7 +97,7 @@ def _read(
 def _base(journal: Journal, lookout: Lookout) -> tuple[str, str, str]:
     """Its name and head, and its head on the main remote."""
     repository = lookout.repository
-    settings, listed = repository.settings(), refs.list_refs(repository.git)
+    settings, listed = repository.settings(), repository.refs()
     remotes = read_remotes(journal, repository, remote_urls(lookout.project, settings), listed)
     trunk = sort_branches(lookout.project, repository, settings, listed, remotes).trunks[0]
     pushed = remotes[0].branches.get(trunk.name) if remotes else None

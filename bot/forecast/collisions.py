@@ -1,8 +1,9 @@
 """The forecast: who collides with whom, and who should give way."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 from bot.forecast.conflicts import Conflicts
@@ -53,6 +54,8 @@ class Collision:
         return self.b if name == self.a else self.a
 
     def renamed(self, names: Mapping[str, str]) -> "Collision":
+        if self.a not in names and self.b not in names:
+            return self
         a, b, gives_way = (names.get(name, name) for name in (self.a, self.b, self.gives_way))
         a, b = (a, b) if self.with_base else sorted((a, b))
         uncommitted = tuple(names.get(name, name) for name in self.uncommitted)
@@ -81,6 +84,14 @@ class Forecast:
     collisions: tuple[Collision, ...]
     unknown: tuple[Unknown, ...]
 
+    @cached_property
+    def by_work(self) -> Mapping[str, Sequence[Collision]]:
+        found = defaultdict(list)
+        for collision in self.collisions:
+            for name in collision.works:
+                found[name].append(collision)
+        return dict(found)
+
     def without(self, hidden: Collection[str]) -> "Forecast":
         return Forecast(
             tuple(c for c in self.collisions if c.a not in hidden and c.b not in hidden),
@@ -108,7 +119,7 @@ def forecast(
     conflicts: Conflicts,
     works: Sequence[Work],
     races: Mapping[str, str],
-    focus: Collection[str] = (),
+    focus: Set[str] | None = None,
 ) -> Forecast:
     """`races` names each entrant's race. Only one will land, and none until it is picked.
 
@@ -118,9 +129,8 @@ def forecast(
     on_base = [((work.head, work.target.head), work) for work in related]
     between = [
         ((a.head, b.head), a, b)
-        for a, b in combinations(related, 2)
+        for a, b in _pairs(related, focus)
         if a.target.name == b.target.name and races.get(a.name, a.name) != races.get(b.name, b.name)
-        if not focus or a.name in focus or b.name in focus
     ]
     pairs = [pair for pair, _ in on_base] + [pair for pair, _, _ in between]
     paths, failed = conflicts.among(list(dict.fromkeys(pairs)))
@@ -163,6 +173,16 @@ def who_gives_way(a: Work, b: Work) -> Work:
             work.name,
         ),
     )
+
+
+def _pairs(works: Sequence[Work], focus: Set[str] | None) -> Iterator[tuple[Work, Work]]:
+    if focus is None:
+        yield from combinations(works, 2)
+        return
+    focused = [(place, work) for place, work in enumerate(works) if work.name in focus]
+    for place, a in enumerate(works):
+        later = works[place + 1 :] if a.name in focus else [b for at, b in focused if at > place]
+        yield from ((a, b) for b in later)
 
 
 def _behind_base(

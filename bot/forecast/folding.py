@@ -12,8 +12,9 @@ def folded(forecast: Forecast, races: Mapping[str, str]) -> Forecast:
     if not races:
         return forecast
     alike = defaultdict(list)
-    for collision in (collision.renamed(races) for collision in forecast.collisions):
-        alike[collision.sides].append(collision)
+    for collision in forecast.collisions:
+        collision = collision.renamed(races)
+        alike[collision.a, collision.b].append(collision)
     doubts = (
         replace(doubt, a=races.get(doubt.a, doubt.a), b=races.get(doubt.b, doubt.b))
         for doubt in forecast.unknown

@@ -79,6 +79,7 @@ class Graph:
         self._bit = {tip: 1 << place for place, tip in enumerate(dict.fromkeys(tips))}
         self.commits = log(git, self._bit, [floor + "^@"] if floor else [])
         self._reach: dict[str, int] = {}
+        self._place = {id: place for place, id in enumerate(self.commits)}
         self._meets: dict[int, list[tuple[int, str]]] = defaultdict(list)
         arriving = defaultdict(list, {tip: [bit] for tip, bit in self._bit.items()})
         for commit in self.commits.values():
@@ -103,9 +104,12 @@ class Graph:
 
     def only_in(self, tip: str, other: str) -> list[Commit]:
         """Newest first."""
-        wanted = self._bit[tip]
-        both = wanted | self._bit[other]
-        return [self.commits[id] for id, reach in self._reach.items() if reach & both == wanted]
+        shared, found, waiting = self._bit[other], set(), [tip]
+        while waiting:
+            if (id := waiting.pop()) not in found and not self._reach.get(id, shared) & shared:
+                found.add(id)
+                waiting += self.commits[id].parents
+        return [self.commits[id] for id in sorted(found, key=self._place.__getitem__)]
 
     def _note_meetings(self, commit: str, reach: int, children: list[int]) -> None:
         for bit in _bits(reach):

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from bot.git.program import Git, as_lines, decoded
 from bot.git.repository import Repository, git_version
 from bot.git.shares import in_shares
+from bot.git.stamp import own_folder
 
 Pair = tuple[str, str]
 
@@ -69,21 +71,22 @@ def merge_drivers(repository: Repository, paths: Sequence[str]) -> dict[str, str
 
 def merge_rules(repository: Repository, settings: dict[str, str]) -> str:
     """A digest of everything besides the two commits that can change git's verdict."""
-    tracked = repository.git.run("ls-files", "-z", ":(glob)**/.gitattributes").out.split(b"\0")
-    files = [repository.folder / os.fsdecode(path) for path in (b".gitattributes", *tracked)]
-    files += [repository.git_dir / "info" / "attributes", repository.git_dir / "shallow"]
-    files.append(_own_attributes(repository))
+    files, replaced = repository.unless_changed("merge rules", partial(_sources, repository))
     rules = (
         git_version(),
         [setting for setting in settings.items() if setting[0].startswith(("merge.", "diff."))],
         [(str(file), file.read_bytes()) for file in files if file.is_file()],
-        repository.git.raw("for-each-ref", "refs/replace/"),
+        replaced,
     )
     return hashlib.sha256(repr(rules).encode()).hexdigest()[:12]
 
 
-def _own_attributes(repository: Repository) -> Path:
-    """The user's attributes file, which holds for every repository."""
-    named = repository.git.run("config", "--path", "core.attributesFile").out.rstrip(b"\n")
-    home = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    return repository.folder / (os.fsdecode(named) or Path(home, "git", "attributes"))
+def _sources(repository: Repository) -> tuple[list[Path], bytes]:
+    """The files that may hold rules, and the replaced objects."""
+    git = repository.git
+    tracked = git.run("ls-files", "-z", ":(glob)**/.gitattributes").out.split(b"\0")
+    files = [repository.folder / os.fsdecode(path) for path in (b".gitattributes", *tracked)]
+    files += [repository.git_dir / "info" / "attributes", repository.git_dir / "shallow"]
+    users = git.run("config", "--path", "core.attributesFile").out.rstrip(b"\n")
+    files.append(repository.folder / (os.fsdecode(users) or own_folder() / "attributes"))
+    return files, git.raw("for-each-ref", "refs/replace/")

@@ -3,14 +3,17 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.errors import BadInput
 from bot.git.program import Git, GitError, as_lines, decoded
+from bot.git.refs import Ref, Worktree, list_refs, list_worktrees
+from bot.git.stamp import Stamp, places_in
+from bot.memo import Memo, Value
 
 OLDEST_GIT = (2, 39)
 
@@ -42,6 +45,8 @@ class Repository:
         self._overlay = TemporaryDirectory(prefix="landdesk-")
         self.git = self._writing_to(self._overlay.name)
         """Objects that this writes last as long as the process."""
+        self._stamp = Stamp(partial(places_in, self.git_dir, self.git))
+        self._memo = Memo()
 
     @property
     def main_folder(self) -> Path:
@@ -57,17 +62,30 @@ class Repository:
         with TemporaryDirectory(prefix="landdesk-") as folder:
             yield self._writing_to(folder, self._overlay.name)
 
+    def unless_changed(self, question: str, ask: Callable[[], Value], *facts: object) -> Value:
+        """Asks again only once a ref, a worktree, an index, a setting or a fact has changed."""
+        return self._memo.of(question, ask, self._stamp.current(), *facts)
+
+    def refs(self) -> list[Ref]:
+        return self.unless_changed("refs", partial(list_refs, self.git))
+
+    def worktrees(self) -> list[Worktree]:
+        return self.unless_changed("worktrees", partial(list_worktrees, self.git))
+
     def settings(self) -> dict[str, str]:
         """The git settings that Landdesk goes by."""
-        wanted = r"^(merge\.|diff\.|remote\..*\.url$|user\.email$|init\.defaultbranch$)"
-        entries = decoded(self.git.run("config", "-z", "--get-regexp", wanted).out).split("\0")
-        return {key: value for key, _, value in (e.partition("\n") for e in entries) if key}
+        return self.unless_changed("settings", self._read_settings)
 
     def commit(self, revision: str) -> str | None:
         found = self.git.run(
             "rev-parse", "-q", "--verify", "--end-of-options", revision + "^{commit}"
         )
         return None if found.status else decoded(found.out).strip()
+
+    def _read_settings(self) -> dict[str, str]:
+        wanted = r"^(merge\.|diff\.|remote\..*\.url$|user\.email$|init\.defaultbranch$)"
+        entries = decoded(self.git.run("config", "-z", "--get-regexp", wanted).out).split("\0")
+        return {key: value for key, _, value in (e.partition("\n") for e in entries) if key}
 
     def _writing_to(self, folder: str, *readable: str) -> Git:
         stores = [str(self.git_dir / "objects"), *readable]

@@ -1,5 +1,16 @@
 """The journal's schema. Migration N takes it to version N; released ones never change."""
 
+
+def _revising(part: str, table: str, only_updates: str = "") -> str:
+    """Random, since a count would come round again after a rollback."""
+    return "".join(
+        f"CREATE TRIGGER {table}_{change.lower()} AFTER {change} ON {table}"
+        f" {only_updates * (change == 'UPDATE')}"
+        f" BEGIN UPDATE revisions SET {part} = random(); END;"
+        for change in ("INSERT", "UPDATE", "DELETE")
+    )
+
+
 MIGRATIONS = (
     """
     CREATE TABLE projects (
@@ -190,5 +201,24 @@ MIGRATIONS = (
         INSERT INTO once_red SELECT old.head WHERE old.head NOT IN once_red AND EXISTS
             (SELECT 1 FROM json_each(old.jobs) WHERE json_extract(value, '$[1]') = 'red');
     END;
+    """,
+    f"""
+    CREATE TABLE revisions (checks, findings, judgements, pulls, readings, tasks, warnings);
+    INSERT INTO revisions VALUES (0, 0, 0, 0, 0, 0, 0);
+    {_revising("checks", "check_results")}
+    {_revising("checks", "check_runs")}
+    {_revising("checks", "ci")}
+    {_revising("findings", "findings")}
+    {_revising("judgements", "judgements")}
+    {_revising("pulls", "pulls")}
+    {_revising("readings", "readings")}
+    {_revising("tasks", "tasks", "WHEN old.state != 'working' OR new.state != 'working'")}
+    {_revising("warnings", "warnings")}
+    CREATE TRIGGER said_of_a_finding AFTER INSERT ON events WHEN new.subject GLOB 'F[0-9]*'
+        BEGIN UPDATE revisions SET findings = random(); END;
+
+    CREATE INDEX events_by_time ON events (at, project);
+    CREATE INDEX findings_by_head ON findings (project, question, head);
+    DROP INDEX findings_by_question;
     """,
 )

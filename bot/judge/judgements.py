@@ -46,7 +46,7 @@ class Judgements:
     def at_heads(self, works: Sequence[Work], is_on: bool) -> dict[str, Judgement]:
         """Work that is absent is for the rules only."""
         stored = self._stored()
-        backlog = self.journal.mark(self._mark) if is_on else None
+        backlog = self.backlog() if is_on else None
         since, heads = (backlog[0], set(backlog[1])) if backlog else (0, set())
         found = {}
         for work in works:
@@ -64,6 +64,11 @@ class Judgements:
                 is_backlog = work.head in heads or (work.pull and work.moved_at < since - _DAY)
                 found |= {} if is_backlog else {work.name: Judgement(work.start, work.head)}
         return found
+
+    def backlog(self) -> tuple[float, list[str]] | None:
+        """When the judge first ran, and the heads that there were then."""
+        stored = self.journal.mark(self._mark)
+        return (stored[0], stored[1]) if stored else None
 
     def begin(self, heads: Iterable[str], now: float) -> None:
         """What exists when the judge first runs is the backlog."""

@@ -7,10 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from bot.config.settings import Project
-from bot.git import refs
 from bot.git.history import Commit
 from bot.git.program import Git
 from bot.git.refs import Worktree
+from bot.git.repository import Repository
 from bot.live.worktrees import Worktrees
 from bot.runner.clone_snapshots import kept_in
 from bot.runner.snapshot import Snapshot
@@ -35,13 +35,13 @@ class Edits:
 
     def among(
         self,
-        git: Git,
+        repository: Repository,
         survey: Survey,
         works: Sequence[Work],
         tasks: Mapping[str, Task],
         since: float,
     ) -> list[Edited]:
-        found = {e.work.name: e for e in self._in_worktrees(git, survey, works, since)}
+        found = {e.work.name: e for e in self._in_worktrees(repository, survey, works, since)}
         for work in works:
             if work.recent and (task := tasks.get(work.name)) and not task.signed_off:
                 snapshot = kept_in(self._tasks_folder / task.name)
@@ -50,19 +50,19 @@ class Edits:
         return list(found.values())
 
     def _in_worktrees(
-        self, git: Git, survey: Survey, works: Sequence[Work], since: float
+        self, repository: Repository, survey: Survey, works: Sequence[Work], since: float
     ) -> Iterator[Edited]:
         owners = {work.worktree: work for work in works}
         taken = {survey.base.name, *survey.passed_over, *(work.name for work in works)}
         pieces = {}
-        for tree in (tree for tree in refs.list_worktrees(git) if tree.linked):
+        for tree in (tree for tree in repository.worktrees() if tree.linked):
             work = owners.get(tree.folder)
             name = tree.branch or tree.folder.name
             if not work and may_be_work(name, self._project):
                 is_free = name not in taken or (name in survey.passed_over and bool(tree.branch))
                 name = name if is_free else f"{tree.folder.parent.name}/{name}~worktree"
                 taken.add(name)
-                work = _begun(git, survey, works, tree, name)
+                work = _begun(repository.git, survey, works, tree, name)
             if work and work.recent:
                 pieces[tree] = work
         snapshots = self.worktrees.snapshots(list(pieces))

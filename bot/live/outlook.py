@@ -1,12 +1,13 @@
 """What uncommitted edits add to the forecast of the committed heads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bot.forecast.collisions import NO_FORECAST, Collision, Forecast, Unknown, forecast
-from bot.forecast.conflicts import Conflicts
+from bot.forecast.collisions import NO_FORECAST, Collision, Forecast, Unknown
 from bot.forecast.lines import Scene
+from bot.forecast.revising import Reviser
 from bot.git import history
 from bot.git.history import Graph
 from bot.git.program import GitError
@@ -24,42 +25,72 @@ _BYTES_ON_DISK = 32 * 2**10
 class Outlook:
     added: Forecast = NO_FORECAST
     scene: Scene | None = None
+    failed: bool = False
+    """Git may do better next time."""
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What an outlook follows from, besides the edits."""
+
+    committed: Scene
+    known: Forecast
+    rules: str
+    races: Mapping[str, str]
 
 
 class Forecaster:
     """Stand-ins go to an overlay of their own, which the judge and the checks cannot read."""
 
     def __init__(self, folder: Path, cache: Cache) -> None:
-        self._folder, self._cache = folder, cache
+        self._folder, self._reviser = folder, Reviser(cache)
         self._repository: Repository | None = None
         self._stored: dict[str, int] = {}
-        self._last: tuple[object, Outlook] = None, Outlook()
+        self._one_at_a_time = threading.Lock()
+        self._last: tuple[Sequence[Edited], Grounds | None, Outlook] = (), None, Outlook()
+        self._wanted: tuple[Sequence[Edited], Grounds] | None = None
+        self.cue: Callable[[], object] | None = None
+        """The running bot puts here what calls `catch_up`, so that no look waits on a save."""
 
-    def outlook(
-        self,
-        edits: Sequence[Edited],
-        committed: Scene,
-        known: Forecast,
-        rules: str,
-        races: Mapping[str, str],
-    ) -> Outlook:
-        facts = (edits, committed.works, known, rules, races)
-        if facts == self._last[0]:
-            return self._last[1]
+    def outlook(self, edits: Sequence[Edited], grounds: Grounds) -> Outlook:
+        """Never behind a commit. With a `cue`, it may be a moment behind a save."""
+        before, its_grounds, last = self._last
+        if (before, its_grounds) == (edits, grounds) and not last.failed:
+            return last
+        if self.cue and (its_grounds, _works(before)) == (grounds, _works(edits)):
+            self._wanted = edits, grounds
+            self.cue()
+            return last
+        with self._one_at_a_time:
+            self._wanted = None
+            return self._renewed(edits, grounds)
+
+    def catch_up(self) -> bool:
+        """True if the outlook has changed."""
+        with self._one_at_a_time:
+            wanted, self._wanted = self._wanted, None
+            edits, grounds, last = self._last
+            if not wanted or wanted[1] != grounds:
+                return False
+            added = self._renewed(*wanted).added
+            # An edit that leaves a collision standing may still have moved its lines.
+            moved = {edit.work.name for edit in wanted[0] if edit not in edits}
+            return added != last.added or not moved.isdisjoint(added.by_work)
+
+    def _renewed(self, edits: Sequence[Edited], grounds: Grounds) -> Outlook:
         readable = [edit for edit in edits if not edit.snapshot.problem]
         doubts = [_doubt(e.work, e.snapshot.problem) for e in edits if e.snapshot.problem]
         found, scene = NO_FORECAST, None
         try:
             if readable:
-                scene = self._scene(readable, committed)
-                found = self._forecast(scene, readable, rules, races)
+                scene = self._scene(readable, grounds.committed)
+                found = self._forecast(scene, readable, grounds.rules, grounds.races)
         except GitError as error:
             found = replace(found, unknown=tuple(_doubt(e.work, str(error)) for e in readable))
-        collisions = tuple(_additions(found.collisions, known, readable, scene))
-        outlook = Outlook(
-            replace(found, collisions=collisions, unknown=(*doubts, *found.unknown)), scene
-        )
-        self._last = None if found.unknown else facts, outlook
+        collisions = tuple(_additions(found.collisions, grounds.known, readable, scene))
+        added = Forecast(collisions, (*doubts, *found.unknown))
+        outlook = Outlook(added, scene, failed=bool(found.unknown))
+        self._last = edits, grounds, outlook
         return outlook
 
     def _scene(self, edits: Sequence[Edited], committed: Scene) -> Scene:
@@ -97,15 +128,17 @@ class Forecaster:
         edited = {edit.work.name for edit in edits}
         # A parent's collisions tell which of its child's are only inherited.
         focus = edited.union(edit.work.parent for edit in edits)
-        conflicts = Conflicts(scene.repository, self._cache, scene.graph, rules)
-        works = list(scene.works.values())
-        found = forecast(scene.repository.git, scene.graph, conflicts, works, races, focus)
+        found = self._reviser.forecast(scene, rules, races, focus)
         doubts = {
             name: _doubt(scene.works[name], doubt.reason)
             for doubt in found.unknown
             for name in edited.intersection((doubt.a, doubt.b))
         }
         return replace(NO_FORECAST, collisions=found.collisions, unknown=tuple(doubts.values()))
+
+
+def _works(edits: Sequence[Edited]) -> list[Work]:
+    return [edit.work for edit in edits]
 
 
 def _doubt(work: Work, reason: str) -> Unknown:
@@ -118,8 +151,8 @@ def _additions(
     found: Sequence[Collision], known: Forecast, edits: Sequence[Edited], scene: Scene | None
 ) -> Iterator[Collision]:
     """An edit can widen a committed collision. Only a commit can end it."""
-    before = {collision.sides: collision for collision in known.collisions}
     edited = {edit.work.name: edit.snapshot.paths for edit in edits}
+    before = {c.sides: c for name in edited for c in known.by_work.get(name, ())}
     for collision in found:
         old = before.get(collision.sides)
         paths = set(collision.paths).difference(old.paths if old else ())

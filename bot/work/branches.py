@@ -78,7 +78,7 @@ def sort_branches(
     listed: Sequence[Ref],
     remotes: Sequence[Remote],
 ) -> Branches:
-    worktrees = refs.list_worktrees(repository.git)
+    worktrees = repository.worktrees()
     folders = {worktree.branch: worktree.folder for worktree in worktrees}
     local = {r.full_name.removeprefix(LOCAL): r for r in listed if r.full_name.startswith(LOCAL)}
     copies: dict[str, list[Copy]] = defaultdict(list)

@@ -52,7 +52,7 @@ def fetch_all(
     """Returns a sentence for each remote that could not be fetched."""
     problems = []
     for name in list(remote_urls(project, repository.settings()))[: 1 if only_main else None]:
-        tracking = _under(refs.list_refs(repository.git), f"{TRACKING}{name}/")
+        tracking = _under(repository.refs(), f"{TRACKING}{name}/")
         try:
             refs.fetch(repository.folder, name)
         except GitError as error:

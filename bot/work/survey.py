@@ -1,19 +1,21 @@
 """Finds a repository's work: what is ahead of the base and has not landed."""
 
-from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import partial
 
 from bot.config.settings import Project
 from bot.forges.board import Board, PullRecord
-from bot.git import diffs, history, refs
+from bot.git import diffs, history
 from bot.git.history import Commit, Graph
 from bot.git.merges import merge_all
 from bot.git.program import GitError
+from bot.git.refs import Ref
 from bot.git.repository import Repository, write_commits
 from bot.journal.cache import Cache
 from bot.journal.database import Journal
+from bot.journal.revisions import revisions
+from bot.memo import Memo
 from bot.work.branches import Branch, Branches, Trunk, sort_branches
 from bot.work.landed import landed_up_to
 from bot.work.piece import ChangedFile, Work
@@ -21,7 +23,7 @@ from bot.work.pulls import with_pulls, without_merged
 from bot.work.remotes import Remote, read_remotes, remote_urls
 from bot.work.stacks import find_parents
 from bot.work.superseded import without_superseded
-from bot.work.tips import Tip, choose_tips
+from bot.work.tips import Tip, choose_tips, may_be_twins
 
 RECENT_DAYS = 14
 RECENT = RECENT_DAYS * 86400
@@ -49,49 +51,49 @@ class _Shape:
 
 class Surveyor:
     def __init__(
-        self, project: Project, repository: Repository, journal: Journal, cache: Cache, board: Board
+        self,
+        project: Project,
+        repository: Repository,
+        journal: Journal,
+        cache: Cache,
+        board: Board,
+        is_edited: Callable[[Sequence[Work]], Sequence[bool | GitError]],
     ) -> None:
+        """`is_edited` answers for the worktree of each."""
         self._board = board
         self._project = project
         self._repository = repository
         self._git = repository.git
         self._journal = journal
         self._cache = cache
-        # While no ref moves, looking again walks no history.
-        self._remembered_shape = lru_cache(maxsize=2)(self._shape)
+        self._is_edited = is_edited
+        self._memo = Memo()
 
     def survey(self, since: float, keep: Collection[str], familiar: Collection[str]) -> Survey:
         """Work that moved since then or has a pull request, its parents, and that in `keep`."""
-        settings = self._repository.settings()
-        listed = refs.list_refs(self._git)
+        repository, memo = self._repository, self._memo
+        revision = revisions(self._journal).pulls
+        settings, listed = repository.settings(), repository.refs()
         urls = remote_urls(self._project, settings)
-        remotes = read_remotes(self._journal, self._repository, urls, listed)
-        branches = sort_branches(self._project, self._repository, settings, listed, remotes)
-        branches = without_superseded(self._journal, self._repository, branches, since)
-        pulls = self._board.open_pulls()
-        if remotes:
-            branches = with_pulls(branches, (r.pull for r in pulls.values()), listed, remotes[0])
-        heads = (copy.head for branch in branches.candidates for copy in branch.copies)
-        branches = without_merged(branches, self._board.merged_among(heads))
-        recent = {
+        remotes = read_remotes(self._journal, repository, urls, listed)
+        pulls = memo.of("pulls", self._board.open_pulls, revision)
+        sort = partial(self._branches, settings, listed, remotes, pulls, since)
+        branches = repository.unless_changed(
+            "branches", sort, settings, listed, remotes, revision, since
+        )
+        wanted = {
             branch.name
             for branch in branches.candidates
-            if any(copy.pull or copy.committed_at >= since for copy in branch.copies)
+            if branch.name in keep
+            or any(copy.pull or copy.committed_at >= since for copy in branch.copies)
         }
-        wanted = frozenset(recent.union(keep))
-        shape = self._remembered_shape(branches, wanted, frozenset(familiar))
+        twins = memo.of("twins", partial(may_be_twins, branches.candidates), branches)
+        facts = branches, wanted, twins.intersection(familiar)
+        shape = memo.of("shape", partial(self._shape, *facts), *facts)
         if any(work.problem and work.fork for work, _ in shape.works):
-            self._remembered_shape.cache_clear()
-        shown = _with_ancestors([work for work, _ in shape.works], since)
-        with ThreadPoolExecutor(8) as pool:
-            works = tuple(
-                pool.map(
-                    lambda pair: _as_it_stands(
-                        pair[0], pair[1], remotes, pulls, pair[0].name in shown
-                    ),
-                    shape.works,
-                )
-            )
+            memo.forget("shape")
+        placed = partial(_placed, shape, remotes, pulls, since)
+        works = self._with_edits(memo.of("works", placed, shape, remotes, pulls, since))
         passed_over = frozenset(branch.name for branch in branches.candidates) - shape.examined
         base = branches.trunks[0]
         pushed = remotes[0].branches.get(base.name) if remotes else None
@@ -99,8 +101,34 @@ class Surveyor:
             base, pushed.head if pushed else "", works, passed_over, shape.graph, settings, pulls
         )
 
+    def _branches(
+        self,
+        settings: Mapping[str, str],
+        listed: Sequence[Ref],
+        remotes: Sequence[Remote],
+        pulls: Mapping[int, PullRecord],
+        since: float,
+    ) -> Branches:
+        branches = sort_branches(self._project, self._repository, settings, listed, remotes)
+        branches = without_superseded(self._journal, self._repository, branches, since)
+        if remotes:
+            branches = with_pulls(branches, (r.pull for r in pulls.values()), listed, remotes[0])
+        heads = (copy.head for branch in branches.candidates for copy in branch.copies)
+        return without_merged(branches, self._board.merged_among(heads))
+
+    def _with_edits(self, works: Sequence[Work]) -> tuple[Work, ...]:
+        checked_out = [work for work in works if work.worktree and work.recent]
+        changed = {
+            work.name: replace(work, dirty=True)
+            if edited is True
+            else replace(work, problem=f"its worktree cannot be read: {edited}")
+            for work, edited in zip(checked_out, self._is_edited(checked_out), strict=True)
+            if edited
+        }
+        return tuple(changed.get(work.name, work) for work in works)
+
     def _shape(
-        self, branches: Branches, wanted: frozenset[str], familiar: frozenset[str]
+        self, branches: Branches, wanted: Collection[str], familiar: Collection[str]
     ) -> _Shape:
         base = branches.trunks[0]
         heads = [c.head for b in branches.candidates if b.name in wanted for c in b.copies]
@@ -219,21 +247,20 @@ def _with_ancestors(works: Sequence[Work], since: float) -> set[str]:
     return names
 
 
-def _as_it_stands(
-    work: Work, tip: Tip, remotes: Sequence[Remote], pulls: Mapping[int, PullRecord], recent: bool
-) -> Work:
+def _placed(
+    shape: _Shape, remotes: Sequence[Remote], pulls: Mapping[int, PullRecord], since: float
+) -> list[Work]:
     """Adds what can change while no ref moves."""
-    worktree = next((copy.worktree for copy in tip.copies if copy.worktree), None)
-    links = (
-        remote.comparison_link(work.parent or work.target.name, copy.remote_branch)
-        for copy in tip.copies
-        for remote in remotes
-        if remote.name == copy.remote
-    )
-    link = pulls[work.pull].pull.url if work.pull else next(links, "")
-    work = replace(work, worktree=worktree, recent=recent, link=link)
-    try:
-        edited = worktree and recent and refs.has_uncommitted_edits(worktree, work.moved_at)
-        return replace(work, dirty=bool(edited))
-    except GitError as error:
-        return replace(work, problem=f"its worktree cannot be read: {error}")
+    shown = _with_ancestors([work for work, _ in shape.works], since)
+    works = []
+    for work, tip in shape.works:
+        worktree = next((copy.worktree for copy in tip.copies if copy.worktree), None)
+        links = (
+            remote.comparison_link(work.parent or work.target.name, copy.remote_branch)
+            for copy in tip.copies
+            for remote in remotes
+            if remote.name == copy.remote
+        )
+        link = pulls[work.pull].pull.url if work.pull else next(links, "")
+        works.append(replace(work, worktree=worktree, recent=work.name in shown, link=link))
+    return works

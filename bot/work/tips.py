@@ -1,6 +1,6 @@
 """Reduces branches to one tip per piece of work, each with the trunk it is meant for."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -55,6 +55,12 @@ def choose_tips(
                 Tip(branch.name, head, target, own, branch.copies, (), len(ends) > 1)
             )
     return [_as_one(same, familiar) for same in by_head.values()]
+
+
+def may_be_twins(branches: Sequence[Branch]) -> set[str]:
+    """The only names for which it matters whether they are familiar."""
+    holders = Counter(head for branch in branches for head in {c.head for c in branch.copies})
+    return {b.name for b in branches if b.tracks or any(holders[c.head] > 1 for c in b.copies)}
 
 
 def _with_renamed_twins(branches: Sequence[Branch], ahead: Mapping[str, Commit]) -> list[Branch]:

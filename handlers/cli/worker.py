@@ -152,6 +152,11 @@ class Worker:
         look = _Chore(announcer.announce, announced)
         self._passes += look, learning
         site.lookout.edits.cue = look.cue
+        saves = _Chore(site.lookout.forecaster.catch_up, lambda new: look.cue() if new else None)
+        site.lookout.forecaster.cue = partial(
+            asyncio.get_running_loop().call_soon_threadsafe, saves.cue
+        )
+        group.create_task(persistently(f"Could not forecast edits in {project.name}", saves.run))
         follow = partial(site.lookout.edits.worktrees.follow, look.cue, project.look_seconds)
         group.create_task(persistently(f"Could not follow the worktrees of {project.name}", follow))
         if project.fetch_seconds:

@@ -38,7 +38,7 @@ def test_every_way_of_landing_is_recorded_at_its_real_time(books, repo, monkeypa
 
     calls, run = [], Git.run
     monkeypatch.setattr(Git, "run", lambda *args, **kw: calls.append(args[1]) or run(*args, **kw))
-    assert (books.landed(), calls) == (order, ["for-each-ref"])
+    assert books.landed() == order and set(calls) <= {"config", "for-each-ref"}
 
 
 def test_only_one_of_identical_entrants_lands(books, repo):

@@ -1,0 +1,23 @@
+"""A value for each part of the journal, which triggers change whoever writes to that part."""
+
+from typing import NamedTuple
+
+from bot.journal.database import Journal
+
+
+class Revisions(NamedTuple):
+    checks: int
+    """Their results and runs, and CI."""
+    findings: int
+    """With all that was said about them."""
+    judgements: int
+    pulls: int
+    readings: int
+    tasks: int
+    """Apart from the progress of one that is working, which changes many times a second."""
+    warnings: int
+
+
+def revisions(journal: Journal) -> Revisions:
+    """Take them before reading what they stand for, so that a write in between shows next time."""
+    return Revisions(*journal.run(f"SELECT {', '.join(Revisions._fields)} FROM revisions")[0])
