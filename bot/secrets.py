@@ -84,6 +84,8 @@ _SIGNING_KEY = re.compile(
     r"""(?:(?:["']\])? ?:?= ?(?:b|\[\]byte\()?|(?:["']\))? (?:\|\||\?\?|or) |["'], ?)"""
     r"""(?P<quote>["'])(?P<value>[^"'\n]{4,200})(?P=quote)(?![,:] ?["'])"""
 )
+_IN_EVERY_NAME = ("pass", "pwd", "secret", "token", "credent", "key", "appid", "login(", "jwt.")
+"""The three patterns above are slow, and none can match without one of these."""
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 _LONGEST_KEY = 20_000
 _KEY_PIECE = re.compile(rf"\\[nr]|{re.escape(MASK)}|(?P<value>[A-Za-z0-9/][A-Za-z0-9+/]{{3,}}=*)")
@@ -157,7 +159,7 @@ def _is_literal(value: str) -> bool:
 
 
 def _url_logins(text: str) -> Iterator[Candidate]:
-    for match in (*_URL_LOGIN.finditer(text), *_GO_LOGIN.finditer(text)):
+    for match in (*_URL_LOGIN.finditer(text), *_GO_LOGIN.finditer(text * ("@tcp(" in text))):
         if match["password"] and _is_literal(match["password"]):
             yield Candidate("url", *match.span("password"), f"{match['user']}@{match['host']}")
         if len(match["user"]) >= 20 and looks_random(match["user"]):
@@ -165,6 +167,9 @@ def _url_logins(text: str) -> Iterator[Candidate]:
 
 
 def _named_values(text: str) -> Iterator[Candidate]:
+    folded = text.casefold()
+    if not any(word in folded for word in _IN_EVERY_NAME):
+        return
     for match in _SIGNING_KEY.finditer(text):
         if _is_literal(match["value"]):
             yield Candidate("signing", *match.span("value"))

@@ -37,7 +37,7 @@ from bot.live.outlook import Forecaster, Grounds, Outlook
 from bot.memo import Memo
 from bot.tasks.races import Races
 from bot.tasks.store import Tasks
-from bot.tasks.task import BRANCH_PREFIX
+from bot.tasks.task import BRANCH_PREFIX, Task
 from bot.work import remotes
 from bot.work.piece import Work
 from bot.work.survey import RECENT, Survey, Surveyor
@@ -69,7 +69,9 @@ class Lookout:
         self._opening = threading.Lock()
         self._fetching = threading.Lock()
         self._reviser = Reviser(cache)
-        self._memo, self._placed = Memo(), Memo(depth=3)
+        self._placed = Memo(depth=3)
+        self.memo = Memo()
+        """For whatever is worked out about this project."""
         self.edits = Edits(project, journal.file.parent)
         self.forecaster = Forecaster(Path(project.repo), cache)
         self._fetch_problems: list[str] = []
@@ -99,6 +101,14 @@ class Lookout:
         ask = partial(self.repository.git.text, "for-each-ref", "--format=%(refname)", *patterns)
         listing = self.repository.unless_changed("task branches", ask)
         return {BRANCH_PREFIX + ref.rpartition("/")[2] for ref in listing.splitlines()}
+
+    def tasks_since(self, since: float) -> list[Task]:
+        """Those whose state has changed since then. Like `ids`, it needs no repository."""
+        try:
+            found = list(self._open().records.tasks(since // 3600 * 3600).values())
+        except LanddeskError:
+            found = [task for id in self.ids() for task in self._tasks.of_project(id, since)]
+        return [task for task in found if task.changed_at >= since]
 
     def has_path(self, path: str) -> bool:
         """Whether the checkout or any piece of work has this file or folder."""
@@ -141,8 +151,8 @@ class Lookout:
             now = time.time()
             readings = records.readings()
             flagged = {finding.work for finding in records.findings()}
-            # To the minute, so that one look's facts are the next one's.
-            since = 0 if everything else (now - RECENT) // 60 * 60
+            # To the hour, so that one look's facts are the next one's.
+            since = 0 if everything else (now - RECENT) // 3600 * 3600
             tasks = records.tasks(since)
             survey = opened.surveyor.survey(since, flagged.union(include), {*readings, *tasks})
             names = {*flagged, *include, *(work.name for work in survey.works)} - tasks.keys()
@@ -204,7 +214,7 @@ class Lookout:
                 buried=records.buried_secrets(commits),
                 judgements=records.judgements(shown),
                 polled_at=polled_at,
-                memo=self._memo,
+                memo=self.memo,
                 placed=self._placed,
             )
             if forecasts:

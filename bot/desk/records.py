@@ -27,7 +27,7 @@ class Records:
     id: int
     journal: Journal
     reader: Reader
-    _memo: Memo = field(default_factory=Memo)
+    _memo: Memo = field(default_factory=partial(Memo, depth=3))
 
     def readings(self) -> dict[str, Reading]:
         return self._memo.of("readings", self.reader.readings, revisions(self.journal).readings)

@@ -42,12 +42,15 @@ def landed_tasks(journal: Journal, project_id: int) -> list[Task]:
     return sorted(found, key=lambda task: (known[task.id].landed_at, task.id), reverse=True)
 
 
-def fates(journal: Journal, project: int) -> dict[int, Fate]:
+def fates(journal: Journal, project: int, tasks: Collection[int] | None = None) -> dict[int, Fate]:
     """By task. One that lands again after a revert is no longer reverted."""
+    among, values = "task", []
+    if tasks is not None:
+        among, values = "task IN (SELECT value FROM json_each(?))", [json.dumps(list(tasks))]
     rows = journal.run(
         "SELECT task, min(at), iif(max(reverted_at) >= max(at), max(reverted_at), NULL)"
-        " FROM landings WHERE project = ? AND task GROUP BY task",
-        project,
+        f" FROM landings WHERE project = ? AND {among} GROUP BY task",
+        *(project, *values),
     )
     return {task: Fate(at, reverted_at) for task, at, reverted_at in rows}
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from operator import itemgetter
 from typing import Literal, NamedTuple, cast
@@ -12,6 +12,7 @@ from bot.evals import landings
 from bot.forges.board import Board
 from bot.forges.forge import Ci, Job, JobState
 from bot.journal.database import Journal
+from bot.journal.revisions import revisions
 from bot.judge.findings import Findings
 from bot.tasks.task import BRANCH_PREFIX, GOING, HALTED, UNFINISHED
 
@@ -25,7 +26,18 @@ _TASKS = f"""
 SELECT id, name, state, json_extract(facts, ?2, {_PATHS}),
     (SELECT json_group_array(json_array(at, kind)) FROM events
         WHERE subject = 'T' || tasks.id AND project = ?1 AND kind IN ({_STATES}))
-FROM tasks WHERE project = ?1
+FROM tasks WHERE id IN (SELECT value FROM json_each(?3))
+"""
+_RECENT_OR_WAITING = f"""
+SELECT id FROM tasks WHERE project = ?1 AND changed_at >= ?2
+UNION SELECT id FROM tasks WHERE +project = ?1 AND state IN {UNFINISHED}
+UNION SELECT id FROM tasks WHERE +project = ?1 AND name IN (SELECT value FROM json_each(?3))
+UNION SELECT id FROM tasks INDEXED BY tasks_in_checkout
+    WHERE project = ?1 AND json_extract(facts, '$.workspace') = 'checkout'
+"""
+_DECIDED = """
+SELECT value FROM json_each(?2) WHERE EXISTS (SELECT 1 FROM tasks CROSS JOIN landings
+    WHERE json_extract(facts, '$.contest') = +value AND landings.project = ?1 AND task = tasks.id)
 """
 
 Outlook = Literal["landed", "lost", "agent", "people"]
@@ -52,18 +64,38 @@ class Run(NamedTuple):
     won: bool | None = None
 
 
-def of_project(journal: Journal, lookout: Lookout, facet: str) -> list[Run]:
-    project = lookout.id
-    fates = landings.fates(journal, project)
-    raised, rulings = _findings(journal, project)
+def of_project(journal: Journal, lookout: Lookout, facet: str, since: float = 0) -> list[Run]:
+    """At least those that were asked for since then, and those that still wait."""
+    project, branches, since = lookout.id, lookout.task_branches(), since // 3600 * 3600
+    now = revisions(journal)
+    at_work = "SELECT id FROM tasks WHERE state = 'working' AND +project = ?"
+    working = {id for (id,) in journal.run(at_work, project)}
+
+    def at_rest() -> list[Run]:
+        names = json.dumps([branch.removeprefix(BRANCH_PREFIX) for branch in branches])
+        ids = {id for (id,) in journal.run(_RECENT_OR_WAITING, project, since, names)}
+        return _runs(journal, project, ids - working, facet, branches)
+
+    facts = now.tasks, now.findings, now.checks, now.pulls, project, facet, since, branches, working
+    rest = lookout.memo.of("runs", at_rest, *facts)
+    return [*rest, *_runs(journal, project, working, facet, branches)]
+
+
+def _runs(
+    journal: Journal, project: int, ids: Collection[int], facet: str, branches: Collection[str]
+) -> list[Run]:
+    fates = landings.fates(journal, project, ids)
     rows = [
         (id, BRANCH_PREFIX + name, state, json.loads(facts), states)
-        for id, name, state, facts, states in journal.run(_TASKS, project, f"$.{facet}")
+        for id, name, state, facts, states in journal.run(
+            _TASKS, project, f"$.{facet}", json.dumps(list(ids))
+        )
     ]
-    ci = _first_ci(journal, project)
-    branches = lookout.task_branches()
+    raised, rulings = _findings(journal, project, [row[1] for row in rows])
+    ci = _first_ci(journal, project, [row[3][-1] for row in rows])
     closed = Board(journal, project).closed_at(r[3][4] for r in rows if r[0] not in fates)
-    decided = {facts[5] for id, _, _, facts, _ in rows if id in fates and facts[5]}
+    contests = json.dumps(list({row[3][5] for row in rows if row[3][5]}))
+    decided = {contest for (contest,) in journal.run(_DECIDED, project, contests)}
     runs = []
     for id, branch, state, facts, states in rows:
         name, asked_at, workspace, start, head, contest, part, *rest = facts
@@ -100,23 +132,23 @@ def _outlook(state: str, can_land: bool, beaten: bool) -> Outlook:
     return "agent" if state in GOING else "people"
 
 
-def _findings(journal: Journal, project: int) -> tuple[Counter[str], dict[str, list[bool]]]:
-    rows = journal.run(
-        "SELECT work, count(*) FROM findings WHERE project = ? GROUP BY work", project
-    )
-    rulings = defaultdict(list)
-    for finding in Findings(journal).ruled(project):
+def _findings(
+    journal: Journal, project: int, works: Sequence[str]
+) -> tuple[Counter[str], dict[str, list[bool]]]:
+    found, rulings = Findings(journal).in_works(project, works), defaultdict(list)
+    for finding in found:
         if finding.persons_ruling:
             rulings[finding.work].append(finding.is_real_to_people)
-    return Counter(dict(map(tuple, rows))), rulings
+    return Counter(finding.work for finding in found), rulings
 
 
-def _first_ci(journal: Journal, project: int) -> dict[str, bool]:
+def _first_ci(journal: Journal, project: int, heads: Sequence[str]) -> dict[str, bool]:
     """Whether each commit passed without ever being seen red. Absent while that is not known."""
     rows = journal.run(
         "SELECT head, head IN once_red, (SELECT group_concat(DISTINCT json_extract(value, '$[1]'))"
-        " FROM json_each(jobs)) FROM ci WHERE project = ?",
-        project,
+        " FROM json_each(jobs)) FROM ci WHERE project = ?"
+        " AND head IN (SELECT value FROM json_each(?))",
+        *(project, json.dumps(heads)),
     )
     results = {}
     for head, was_red, states in rows:

@@ -6,13 +6,13 @@ import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from bot.git.program import Git, as_lines, decoded
 from bot.git.repository import Repository, git_version
 from bot.git.shares import in_shares
 from bot.git.stamp import own_folder
+from bot.temporary import temporary_folder
 
 Pair = tuple[str, str]
 
@@ -64,7 +64,7 @@ def attribute(git: Git, name: str, paths: Sequence[str]) -> dict[str, str]:
 
 def merge_drivers(repository: Repository, paths: Sequence[str]) -> dict[str, str]:
     """Each path's `merge` attribute as merge-tree sees it, which is without the index."""
-    with TemporaryDirectory(prefix="landdesk-") as empty:
+    with temporary_folder() as empty:
         git = Git(repository.folder, {"GIT_INDEX_FILE": f"{empty}/index"})
         return attribute(git, "merge", paths)
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from bot.errors import BadInput
 from bot.git.program import Git, GitError, as_lines, decoded
 from bot.git.refs import Ref, Worktree, list_refs, list_worktrees
 from bot.git.stamp import Stamp, places_in
 from bot.memo import Memo, Value
+from bot.temporary import temporary_folder
 
 OLDEST_GIT = (2, 39)
 
@@ -42,7 +42,7 @@ class Repository:
             raise GitError(f"Cannot open {path}: {found.complaint}")
         self.git_dir = Path(git_dir).resolve()
         self.folder = Path(top[0]).resolve() if top else self.git_dir
-        self._overlay = TemporaryDirectory(prefix="landdesk-")
+        self._overlay = temporary_folder()
         self.git = self._writing_to(self._overlay.name)
         """Objects that this writes last as long as the process."""
         self._stamp = Stamp(partial(places_in, self.git_dir, self.git))
@@ -59,7 +59,7 @@ class Repository:
     @contextmanager
     def scratch(self) -> Iterator[Git]:
         """A git whose new objects are thrown away afterwards."""
-        with TemporaryDirectory(prefix="landdesk-") as folder:
+        with temporary_folder() as folder:
             yield self._writing_to(folder, self._overlay.name)
 
     def unless_changed(self, question: str, ask: Callable[[], Value], *facts: object) -> Value:
@@ -99,7 +99,7 @@ class Repository:
 def write_commits(git: Git, trees_and_parents: Sequence[tuple[str, str]]) -> list[str]:
     """Stand-in commits, whose ids depend on nothing but the tree and the parent."""
     nobody = "Landdesk <> 0 +0000"
-    with TemporaryDirectory(prefix="landdesk-") as folder:
+    with temporary_folder() as folder:
         files = [Path(folder, str(number)) for number in range(len(trees_and_parents))]
         for file, (tree, parent) in zip(files, trees_and_parents, strict=True):
             file.write_text(

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from bot.journal.database import Journal
 from bot.secrets import mask
 
-_CHOSEN = "FROM events WHERE project IN (SELECT value FROM json_each(?)) AND at >= ?"
+_CHOSEN = "FROM events NOT INDEXED WHERE project IN (SELECT value FROM json_each(?)) AND at >= ?"
+_NOW = "max(?2, (SELECT coalesce(max(at), 0) FROM events WHERE subject = ?4))"
+"""A later verdict must stand, even if the clock was set back in between."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,9 @@ def record(
     """False when its cause was recorded before."""
     act = act or Act(LANDDESK)
     added = journal.run(
-        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        f"INSERT INTO events VALUES (NULL, coalesce(?1, {_NOW}), ?3, ?4, ?, ?, ?, ?, ?, ?, ?)"
         " ON CONFLICT DO NOTHING RETURNING id",
-        *(act.at or time.time(), project, subject, kind, mask(text)),
+        *(act.at or None, time.time(), project, subject, kind, mask(text)),
         *(act.actor.id, act.actor.name, act.actor.surface, act.actor.route, act.cause),
     )
     return bool(added)
@@ -74,7 +76,7 @@ def after(journal: Journal, event_id: int) -> list[Event]:
 
 def stream(journal: Journal, projects: Iterable[int], since: float, after: int) -> Iterator[Event]:
     """In the order recorded, a page at a time, so that a slow reader holds nothing open."""
-    ids = json.dumps(list(projects))
+    ids, after = json.dumps(list(projects)), max(after, _before(journal, since))
     while rows := journal.run(
         f"SELECT * {_CHOSEN} AND id > ? ORDER BY id LIMIT 1000", ids, since, after
     ):
@@ -82,18 +84,28 @@ def stream(journal: Journal, projects: Iterable[int], since: float, after: int) 
         after = rows[-1]["id"]
 
 
-def latest(journal: Journal, projects: Iterable[int], since: float, most: int) -> tuple[int, int]:
-    """How many `stream` has in all, and the id after which its last `most` come."""
-    chosen = json.dumps(list(projects)), since
-    ((count,),) = journal.run(f"SELECT count(*) {_CHOSEN}", *chosen)
-    before = journal.run(f"SELECT id {_CHOSEN} ORDER BY id DESC LIMIT 1 OFFSET ?", *chosen, most)
-    return count, before[0]["id"] if before else 0
+def before_last(journal: Journal, projects: Iterable[int], since: float, most: int) -> int:
+    """The id after which the last `most` of `stream` come, or 0 if it has no more than those."""
+    rows = journal.run(
+        f"SELECT id {_CHOSEN} AND id > ? ORDER BY id DESC LIMIT 1 OFFSET ?",
+        *(json.dumps(list(projects)), since, _before(journal, since), most),
+    )
+    return rows[0]["id"] if rows else 0
 
 
 def numbers_in(happened: Iterable[Event], letter: str) -> set[int]:
     """Of subjects such as T12."""
     subjects = (event.subject for event in happened)
     return {int(name[1:]) for name in subjects if name[0] == letter and name[1:].isdigit()}
+
+
+def _before(journal: Journal, since: float) -> int:
+    """An id up to which every event is older. Some are recorded long after they happened."""
+    if not since:
+        return 0
+    first = "SELECT min(id) - 1 FROM events INDEXED BY events_by_time WHERE at >= ?"
+    ((id,),) = journal.run(f"SELECT coalesce(({first}), (SELECT max(id) FROM events), 0)", since)
+    return int(id)
 
 
 def _event(row: sqlite3.Row) -> Event:

@@ -213,11 +213,15 @@ MIGRATIONS = (
     {_revising("pulls", "pulls")}
     {_revising("readings", "readings")}
     {_revising("tasks", "tasks", "WHEN old.state != 'working' OR new.state != 'working'")}
+    {_revising("tasks", "landings")}
     {_revising("warnings", "warnings")}
     CREATE TRIGGER said_of_a_finding AFTER INSERT ON events WHEN new.subject GLOB 'F[0-9]*'
         BEGIN UPDATE revisions SET findings = random(); END;
 
-    CREATE INDEX events_by_time ON events (at, project);
+    CREATE INDEX events_by_time ON events (at);
+    CREATE INDEX tasks_in_checkout ON tasks (project)
+        WHERE json_extract(facts, '$.workspace') = 'checkout';
+    CREATE INDEX landings_by_time ON landings (project, task, at);
     CREATE INDEX findings_by_head ON findings (project, question, head);
     DROP INDEX findings_by_question;
     """,

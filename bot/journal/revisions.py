@@ -14,7 +14,7 @@ class Revisions(NamedTuple):
     pulls: int
     readings: int
     tasks: int
-    """Apart from the progress of one that is working, which changes many times a second."""
+    """With their landings, but not the progress of one that is working: that never rests."""
     warnings: int
 
 

@@ -146,6 +146,12 @@ class Findings:
     def present_in(self, project: int, work: str) -> list[Finding]:
         return self._where("project = ? AND work = ? AND state = 'present'", project, work)
 
+    def in_works(self, project: int, works: Iterable[str]) -> list[Finding]:
+        return self._where(
+            "project = ? AND work IN (SELECT value FROM json_each(?))",
+            *(project, json.dumps(list(works))),
+        )
+
     def buried_secrets(self, project: int, commits: Iterable[str]) -> list[Finding]:
         """Those that are in these commits, though not in the change as it stands."""
         found = self._where(

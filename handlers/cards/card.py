@@ -2,14 +2,19 @@
 
 import json
 from base64 import b64decode
+from collections import deque
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from bot.secrets import mask
 from bot.wording import counted
 
 REAL, NOT_REAL = "✅", "❌"
+_LONGEST_REMEMBERED = 400
+_lately_stored: "deque[tuple[Card, str]]" = deque(maxlen=4)
+"""On its way out, a card is stored and read back several times."""
 
 
 @dataclass(frozen=True)
@@ -82,10 +87,15 @@ class Card:
         return "\n".join([self.title, *body] if self.title else body)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        known = (text for card, text in list(_lately_stored) if card is self)
+        if not (stored := next(known, "")):
+            _lately_stored.append((self, stored := json.dumps(self, default=vars)))
+        return stored
 
     @staticmethod
     def from_json(stored: str) -> "Card":
+        if known := next((card for card, text in list(_lately_stored) if text == stored), None):
+            return known
         card = json.loads(stored)
         lines = tuple(
             Line(
@@ -147,12 +157,21 @@ def sentence(*parts: str | Span) -> Card:
 
 
 def masked(card: Card) -> Card:
-    lines = tuple(
-        replace(line, spans=tuple(replace(span, text=mask(span.text)) for span in line.spans))
-        for line in card.lines
-    )
     file = card.attachment and replace(card.attachment, text=mask(card.attachment.text))
+    lines = tuple(map(_masked_line, card.lines))
     return replace(card, title=mask(card.title), lines=lines, attachment=file)
+
+
+def _masked_line(line: Line) -> Line:
+    if all(len(span.text) < _LONGEST_REMEMBERED and _is_harmless(span.text) for span in line.spans):
+        return line
+    return replace(line, spans=tuple(replace(span, text=mask(span.text)) for span in line.spans))
+
+
+@lru_cache(maxsize=20_000)
+def _is_harmless(text: str) -> bool:
+    """One desk is much like the last."""
+    return mask(text) == text
 
 
 def fitted(card: Card, fits: Callable[[Card], bool], can_attach: bool = True) -> Card:

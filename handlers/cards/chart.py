@@ -5,6 +5,7 @@ import io
 import threading
 import warnings
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from bot.evals.scorecard import Score
@@ -32,7 +33,7 @@ class _Bar(NamedTuple):
 class _Panel(NamedTuple):
     title: str
     legend: str
-    bars: list[_Bar]
+    bars: tuple[_Bar, ...]
 
 
 def chart(scores: Sequence[Score]) -> Image | None:
@@ -40,7 +41,7 @@ def chart(scores: Sequence[Score]) -> Image | None:
         return None
     with _one_at_a_time, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has the name.
-        png = _drawn(panels)
+        png = _drawn(tuple(panels))
     described = " ".join(
         f"{panel.title}: {'; '.join(f'{bar.name} {bar.label}' for bar in panel.bars)}."
         for panel in panels
@@ -63,13 +64,14 @@ def _panels(scores: Sequence[Score]) -> list[_Panel]:
                 label = f"none landed · {money(cost.lost_dollars)} lost"
                 bars.append(_Bar(mask(name_of(one)), label, 0, cost.lost_dollars))
         legend = "Dark: landed alone. Light: with lost runs."
-        panels.append(_Panel(f"Per landed task, {billing}", legend, bars))
+        panels.append(_Panel(f"Per landed task, {billing}", legend, tuple(bars)))
     bars = [_Bar(mask(name_of(s)), share(s.landed), *s.landed) for s in scores]
-    panels.append(_Panel("Landed", "Dark: landed. Light: started.", bars))
+    panels.append(_Panel("Landed", "Dark: landed. Light: started.", tuple(bars)))
     return [panel for panel in panels if panel.bars]
 
 
-def _drawn(panels: Sequence[_Panel]) -> bytes:
+@lru_cache(maxsize=4)
+def _drawn(panels: tuple[_Panel, ...]) -> bytes:
     from matplotlib.figure import Figure
     from matplotlib.patches import Rectangle
 

@@ -1,7 +1,9 @@
 """The running bot: every surface and every project, each on its own, until told to stop."""
 
 import asyncio
+import gc
 import signal
+import sys
 import time
 from asyncio import to_thread
 from collections.abc import Callable, Sequence
@@ -15,6 +17,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from bot.crew import lessons
 from bot.crew.crew import Crew
 from bot.crew.judging import AT_ONCE, judge_what_is_due
+from bot.crew.pruning import prune
 from bot.crew.site import Site
 from bot.errors import LanddeskError
 from bot.git.program import stop_all
@@ -52,12 +55,15 @@ class _Chore:
     async def on_schedule(self) -> None:
         self.cue()
 
-    async def run(self) -> None:
+    async def run(self, every: float | None = None) -> None:
+        """`every` is in seconds of the loop's own clock, which nobody can set back."""
         while True:
             self._cued.clear()
             self._then(await to_thread(self._work))
             self.done_once.set()
-            await self._cued.wait()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(every):
+                    await self._cued.wait()
 
 
 class Worker:
@@ -79,6 +85,7 @@ class Worker:
 
     async def run(self) -> bool:
         """False if it ended because every platform rejected its credentials."""
+        _favour_replies()
         loop = asyncio.get_running_loop()
         # Looks and fetches hold threads for long; storing an event must never wait behind them.
         loop.set_default_executor(ThreadPoolExecutor(32 + 2 * len(self._setup.lookouts)))
@@ -101,14 +108,14 @@ class Worker:
     async def _do_chores(self) -> None:
         setup = self._setup
         surfaces = [link.surface.name for link in self._links]
-        tidy = _Chore(setup.cache.forget_old, lambda _: None)
+        tidy = _Chore(partial(prune, setup.journal, setup.cache), lambda _: None)
         progress = _Chore(self._follower.show_progress, lambda _: self._send())
         async with asyncio.TaskGroup() as group:
             group.create_task(self._every(_VITALS_SECONDS, "Could not report status", self._vitals))
             group.create_task(persistently("Could not run tasks", self._crew.run))
             group.create_task(self._every(_PROGRESS_SECONDS, "Could not show progress", progress))
             group.create_task(self._every(_FOLLOW_SECONDS, "Could not follow events", self._follow))
-            group.create_task(self._every(86400, "Could not tidy the cache", tidy))
+            group.create_task(self._every(86400, "Could not prune the state folder", tidy))
             for site in self._sites:
                 announcer = Announcer(site.lookout, setup.journal, setup.config.people, surfaces)
                 group.create_task(self._watch(site, announcer, group))
@@ -180,8 +187,7 @@ class Worker:
         await self._every(project.look_seconds, f"Could not look at {project.name}", look)
 
     async def _every(self, seconds: float, failure: str, chore: _Chore) -> None:
-        self._scheduler.add_job(chore.on_schedule, "interval", seconds=seconds)
-        await persistently(failure, chore.run)
+        await persistently(failure, partial(chore.run, seconds))
 
     def _followed(self, anything_happened: object) -> None:
         if anything_happened:
@@ -196,3 +202,11 @@ class Worker:
     def _send(self) -> None:
         for link in self._links:
             link.sender.wake()
+
+
+def _favour_replies() -> None:
+    # After each query or socket call, a thread waits this long behind one that is computing.
+    sys.setswitchinterval(0.0005)
+    # A collection stops every thread. The libraries hold most objects, and never drop them.
+    gc.freeze()
+    gc.set_threshold(20_000)

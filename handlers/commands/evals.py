@@ -48,7 +48,7 @@ def evals(
     for seat in caller.seats:
         try:
             read_from = bring_up_to_date(journal, seat.lookout)
-            every += runs.of_project(journal, seat.lookout, by)
+            every += runs.of_project(journal, seat.lookout, by, start)
         except LanddeskError as error:
             notes.append(f"{seat.name} is left out, since it could not be read: {error}")
             failures.append(type(error)(notes[-1]))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 
 from bot.config.settings import Config
 from bot.errors import LanddeskError
@@ -38,20 +39,25 @@ def export_events(caller: Caller, config: Config, tasks: Tasks, since: str) -> A
         names[0] = None  # What belongs to no project, such as a raised daily limit.
     if caller.act.actor.surface == "shell":
         return Answer(Card(), {"stream": _lines(tasks.journal, names, start, 0)})
-    count, after = events.latest(tasks.journal, names, start, MOST_IN_CHAT)
-    if not count:
+    after = events.before_last(tasks.journal, names, start, MOST_IN_CHAT)
+    if not (listed := list(_lines(tasks.journal, names, start, after))):
         return Answer(sentence("No event was recorded in this time."))
-    file = Attachment("events.jsonl", "".join(_lines(tasks.journal, names, start, after)))
     cut = f"Chat takes the latest {MOST_IN_CHAT:,}. In a shell, landdesk events prints them all."
-    lines = (line(cut),) * (count > MOST_IN_CHAT)
-    return Answer(Card(counted(count, "event"), lines, attachment=file))
+    title, file = counted(len(listed), "event"), Attachment("events.jsonl", "".join(listed))
+    return Answer(Card(title, (line(cut),) * bool(after), attachment=file))
 
 
 def _lines(
     journal: Journal, names: Mapping[int, str | None], since: float, after: int
 ) -> Iterator[str]:
-    tasks = {f"T{id}": name for id, name in journal.run("SELECT id, name FROM tasks")}
+    @cache
+    def task(subject: str) -> str | None:
+        if not (subject[0] == "T" and subject[1:].isdigit()):
+            return None
+        rows = journal.run("SELECT name FROM tasks WHERE id = ?", subject[1:])
+        return rows[0]["name"] if rows else None
+
     for event in events.stream(journal, names, since, after):
         at = datetime.fromtimestamp(event.at, UTC).isoformat(timespec="milliseconds")
         named = {"at": at, "project": names[event.project], "actor": vars(event.actor)}
-        yield json.dumps(vars(event) | named | {"task": tasks.get(event.subject)}) + "\n"
+        yield json.dumps(vars(event) | named | {"task": task(event.subject)}) + "\n"

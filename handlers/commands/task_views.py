@@ -116,7 +116,12 @@ def show_spend(caller: Caller, config: Config, tasks: Tasks) -> Answer:
         for ceiling in budgets.daily(tasks.journal, config, now, project, id)
     }
     lines.append(line(f"Limits: {', '.join(ceilings.values())} used."))
-    recent = [task for id in projects for task in tasks.of_project(id, now - _MONTH) if task.turns]
+    recent = [
+        task
+        for seat in caller.seats
+        for task in seat.lookout.tasks_since(now - _MONTH)
+        if task.turns
+    ]
     if silent := [task for task in recent if not (task.dollars or task.unpriced)]:
         lines.append(line(f"⚠ Not counted: {counted(len(silent), 'task')} that reported no usage."))
     return Answer(Card("Spend", tuple(lines)), data | {"tasks": list(map(task_data, recent))})

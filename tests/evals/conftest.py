@@ -40,7 +40,8 @@ class Books:
             asker=Asker("ana", "Ana", "shell"),
             asked_at=NOW - asked * HOUR,
         )
-        task = self.tasks.add(draft, name, (), Act(LANDDESK))
+        with time_machine.travel(draft.asked_at, tick=False):
+            task = self.tasks.add(draft, name, (), Act(LANDDESK))
         for state, ago in states:
             with time_machine.travel(NOW - ago * HOUR, tick=False):
                 task = self.tasks.set(task.id, state=state)

@@ -160,7 +160,7 @@ def test_events_are_for_admins_and_their_own_projects(books, landdesk, monkeypat
     monkeypatch.setattr(events_command, "MOST_IN_CHAT", 2)
     card = in_chat(books, "events")
     assert subjects(card.attachment.text) == ["b", "c"]
-    assert card.text.startswith("4 events\nChat takes the latest 2.")
+    assert card.text.startswith("2 events\nChat takes the latest 2.")
     with pytest.raises(NotAllowed):
         in_chat(books, "events", Role.MEMBER)
 
