@@ -79,10 +79,15 @@ class FakeTerminal:
 
     def _add(self, text):
         if text.startswith("↻ "):
-            subject = text.split()[1] if text[2] == "F" else "⇄"
-            edited = next(seen for seen in self.seen if seen.id == subject)
+            edited = self._edited(text[2:].split("\n")[0])
             edited.text += "\n" + text
             edited.edits += 1
         else:
             buttons = [_LABELS[word] for word in re.findall(r"verdict F\d+ ([a-z-]+)", text)]
             self.seen.append(Seen(text.split()[0], self.channel, text, buttons=buttons))
+
+    def _edited(self, title):
+        """The message whose title starts most like this one. A cleared warning's is new."""
+        alike = [seen for seen in self.seen if seen.id == title.split()[0]]
+        alike = alike or [seen for seen in self.seen if seen.id == "⇄"]
+        return max(alike, key=lambda seen: len(os.path.commonprefix([seen.text, title])))
