@@ -11,6 +11,7 @@ from handlers.cards.card import sentence
 from handlers.delivery.outbox import Outbox
 from handlers.delivery.sender import Sender
 from handlers.delivery.surface import Address
+from handlers.delivery.troubles import Troubles
 from tests.fakes.chat import eventually
 from tests.slack.conftest import channel, new_surface, slack, surface  # noqa: F401
 
@@ -28,7 +29,9 @@ def drain(slack, outbox, surface):
 
     async def send(still_busy=()):
         surface.pace = 0
-        sending = asyncio.create_task(Sender(surface, outbox, channels, lambda finding: None).run())
+        sending = asyncio.create_task(
+            Sender(surface, outbox, channels, lambda _: None, Troubles()).run()
+        )
         await eventually(lambda: outbox.busy_lanes("slack", channels) == list(still_busy))
         sending.cancel()
 

@@ -19,6 +19,7 @@ from bot.crew.site import Site
 from bot.crew.together import Volunteer, check_together
 from bot.errors import LanddeskError
 from bot.git.program import stopping
+from bot.journal import disk
 from bot.replays.ending import AT_REST
 from bot.runner.paths import delete
 from bot.secrets import mask
@@ -210,6 +211,8 @@ class Crew:
 
 
 def _cause(error: Exception, failure: str) -> str:
+    if disk.is_full(error):
+        raise error
     if not isinstance(error, LanddeskError):
         log.error(failure, exc_info=error)
     return mask(str(error) or repr(error))

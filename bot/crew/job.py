@@ -20,6 +20,7 @@ from bot.crew.site import Site
 from bot.desk.forks import refuse_unapproved
 from bot.errors import LanddeskError
 from bot.git.program import stopping
+from bot.journal import disk
 from bot.journal.events import Act, Actor
 from bot.judge.findings import Findings
 from bot.runner.importing import BranchInUse
@@ -50,6 +51,8 @@ class Job:
             if (await self._task()).state == "checking":
                 await self._unless_called_off(self._review())
         except Exception as error:
+            if disk.is_full(error):
+                raise  # It resumes, as after a restart, once there is room.
             if not isinstance(error, LanddeskError):
                 log.exception("A task failed")
             if not stopping():

@@ -10,6 +10,7 @@ from bot.agents import harnesses
 from bot.agents.turn import Doing, Ending, Remember, Report, Said, Spent, Stumbled, Turn, Wrote
 from bot.crew.site import Site
 from bot.errors import LanddeskError
+from bot.journal import disk
 from bot.live import saves
 from bot.replays.ending import escapes_ceiling
 from bot.runner.clone import PrivateClone
@@ -102,9 +103,10 @@ class Shift:
 
     async def _watch(self) -> None:
         while not await self._interrupted_within(_WATCH_SECONDS):
-            await to_thread(self._clock_in)
-            if await to_thread(self._must_stop):
-                self._interrupt.set()
+            with disk.unless_full():  # Or nothing could stop the agent once there is room again.
+                await to_thread(self._clock_in)
+                if await to_thread(self._must_stop):
+                    self._interrupt.set()
 
     async def _keep_importing(self) -> None:
         """So that the forecast sees its work while it can still change course."""

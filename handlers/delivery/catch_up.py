@@ -2,14 +2,16 @@
 
 import asyncio
 from asyncio import to_thread
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 
 from bot.judge.findings import Findings
 from handlers.cards.card import NOT_REAL, REAL, sentence
 from handlers.delivery import reactions
 from handlers.delivery.intake import Intake
 from handlers.delivery.outbox import Letter, Outbox
-from handlers.delivery.surface import Activity, Busy, Impossible, Inbound, Surface
+from handlers.delivery.surface import Activity, Busy, Impossible, Inbound, Refused, Surface
+from handlers.delivery.troubles import Troubles, wait_after
 
 
 class CatchUp:
@@ -20,37 +22,63 @@ class CatchUp:
         outbox: Outbox,
         findings: Findings,
         send: Callable[[], None],
+        channels: Collection[str],
+        troubles: Troubles,
     ) -> None:
         self._surface = surface
         self._intake = intake
         self._outbox = outbox
         self._findings = findings
         self._send = send
-        self._due: asyncio.Queue[Letter | None] = asyncio.Queue()
+        self._channels = channels
+        self._troubles = troubles
+        self._due: dict[int, Letter | None] = {}
+        self._cue = asyncio.Event()
+        self._failures: Counter[int] = Counter()
+        self._retries: dict[int, asyncio.TimerHandle] = {}
 
     def on(self, letter: Letter | None = None) -> None:
         """One message, or with None, all that can still be answered."""
-        self._due.put_nowait(letter)
+        self._due[letter.id if letter else 0] = letter
+        self._cue.set()
 
     async def run(self) -> None:
-        while True:
-            letter = await self._due.get()
-            try:
-                if letter is None:
-                    for posted in await to_thread(self._outbox.open_threads, self._surface.name):
-                        self.on(posted)
-                elif letter.finding:
-                    # Events that arrive meanwhile are newer than what is read here, so they wait.
-                    async with self._intake.in_order:
-                        await self._compare(letter.finding)
-                elif letter.to.channel and (activity := await self._read(letter)):
-                    await self._decide(letter, activity)
-            except Busy as limit:
-                self.on(letter)
-                await asyncio.sleep(limit.retry_after)
-            except Exception:
-                self.on(letter)
-                raise
+        while await self._cue.wait():
+            self._cue.clear()
+            while self._due:
+                id = next(iter(self._due))
+                await self._attempt(id, self._due.pop(id))
+
+    async def _attempt(self, id: int, letter: Letter | None) -> None:
+        """One that fails waits by itself, so a deleted channel holds up no other."""
+        place = f" {letter.to.channel}" if letter else ""
+        failure = f"Could not catch up on {self._surface.name}{place}"
+        if retry := self._retries.pop(id, None):
+            retry.cancel()
+        try:
+            await self._look_at(letter)
+        except Busy as limit:
+            self.on(letter)
+            await asyncio.sleep(limit.retry_after)
+        except Exception as error:
+            self._troubles.note(failure, error)
+            self._failures[id] += 1
+            wait = wait_after(self._failures[id])
+            self._retries[id] = asyncio.get_running_loop().call_later(wait, self.on, letter)
+        else:
+            self._failures.pop(id, None)
+            self._troubles.clear(failure)
+
+    async def _look_at(self, letter: Letter | None) -> None:
+        if letter is None:
+            for posted in await to_thread(self._outbox.open_threads, self._surface.name):
+                self.on(posted)
+        elif letter.finding:
+            # Events that arrive meanwhile are newer than what is read here, so they wait.
+            async with self._intake.in_order:
+                await self._compare(letter.finding)
+        elif letter.to.channel and (activity := await self._read(letter)):
+            await self._decide(letter, activity)
 
     async def _read(self, letter: Letter) -> Activity | None:
         """Takes in the replies. None for a message that was deleted, which withdraws nothing."""
@@ -58,6 +86,10 @@ class CatchUp:
             activity = await self._surface.activity(letter.to.channel, letter.message or "")
         except Impossible:
             return None
+        except Refused:
+            if letter.to.channel in self._channels or letter.to.user:
+                raise
+            return None  # The project has moved to another channel.
         for reply in activity.replies:
             await self._intake.receive(reply)
         return activity
@@ -95,20 +127,21 @@ class CatchUp:
     async def _compare(self, number: int) -> None:
         name = self._surface.name
         present: dict[tuple[str, str], Letter] = {}
-        read = None
-        for letter in await to_thread(self._outbox.about, number):
-            if (
-                letter.to.surface == name
-                and letter.message
-                and (activity := await self._read(letter))
-            ):
+        read, read_all = None, True
+        for letter in await to_thread(self._outbox.about, number, deleted_too=True):
+            if letter.to.surface != name or not letter.message:
+                continue
+            if activity := await self._read(letter):
                 read = letter
                 present |= {p: letter for p in activity.reactions if p[1] in (REAL, NOT_REAL)}
+            else:
+                read_all = False
         if read is None:
             return
         (finding,) = await to_thread(self._findings.numbered, [number])
         counted = reactions.standing(finding, name)
-        for user, emoji in sorted(counted ^ present.keys()):
+        changes = counted ^ present.keys() if read_all else present.keys() - counted
+        for user, emoji in sorted(changes):
             holder = present.get((user, emoji), read)
             change = Inbound(
                 *(name, "", "unreaction" if (user, emoji) in counted else "reaction", user),

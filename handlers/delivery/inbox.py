@@ -1,6 +1,7 @@
 """What people did, stored until it has been dealt with. The key is kept to know a repeat."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 
 from bot.journal.database import Journal
@@ -19,6 +20,22 @@ class Inbox:
             "INSERT INTO inbox VALUES (NULL, ?, ?, ?) ON CONFLICT DO NOTHING",
             *(inbound.surface, inbound.key, json.dumps(asdict(safe))),
         )
+
+    def pass_over(self, inbound: Inbound) -> bool:
+        """So that neither a redelivery nor catching up runs it. False for a known key."""
+        added = self._journal.run(
+            "INSERT INTO inbox VALUES (NULL, ?, ?, NULL) ON CONFLICT DO NOTHING RETURNING id",
+            *(inbound.surface, inbound.key),
+        )
+        return bool(added)
+
+    def waiting_among(self, surface: str, keys: Iterable[str]) -> set[str]:
+        rows = self._journal.run(
+            "SELECT key FROM inbox WHERE surface = ? AND waiting IS NOT NULL"
+            " AND key IN (SELECT value FROM json_each(?))",
+            *(surface, json.dumps(list(keys))),
+        )
+        return {row["key"] for row in rows}
 
     def waiting(self, surface: str, after: int) -> dict[int, Inbound]:
         rows = self._journal.run(

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from bot.errors import LanddeskError
+from bot.journal import disk
 from bot.journal.database import Journal
 from bot.judge.verdicts import REACTION
 from bot.tasks.parked import Parked
@@ -19,9 +20,10 @@ from handlers.commands.naming import NoSuchWork
 from handlers.commands.registry import Services
 from handlers.delivery import reactions
 from handlers.delivery.access import Access, privately
+from handlers.delivery.flood import Floodgate
 from handlers.delivery.inbox import Inbox
 from handlers.delivery.meaning import PlainWords, Request, Thread, request_in
-from handlers.delivery.outbox import Outbox
+from handlers.delivery.outbox import Outbox, reply_key
 from handlers.delivery.surface import Address, Identity, Impossible, Inbound, Surface
 from handlers.delivery.talks import Talks
 
@@ -54,6 +56,7 @@ class Intake:
         self._services = services
         self._handled = handled
         self._inbox, self._outbox = Inbox(journal), Outbox(journal)
+        self._floodgate = Floodgate(self._inbox, self._outbox)
         self._talks = Talks(surface, services)
         self._cue = asyncio.Event()
         self._storing = asyncio.Lock()
@@ -62,8 +65,11 @@ class Intake:
 
     async def receive(self, inbound: Inbound) -> None:
         async with self._storing:
-            await to_thread(self._keep_if_ours, inbound)
-        self._cue.set()
+            refused = await to_thread(self._keep_if_ours, inbound)
+        if refused:
+            self._handled(False)
+        else:
+            self._cue.set()
 
     async def run(self) -> None:
         latest = 0
@@ -155,7 +161,7 @@ class Intake:
     def _store(self, inbound: Inbound, reply: _Reply | None) -> None:
         with self._journal.transaction():
             if reply:
-                key = f"{inbound.surface}:reply:{reply.key}"
+                key = reply_key(inbound.surface, reply.key)
                 self._outbox.put(key, reply.to, reply.card, reply=True)
             self._inbox.done(inbound)
 
@@ -168,17 +174,19 @@ class Intake:
             return None
         return None if identity.bot else identity
 
-    def _keep_if_ours(self, inbound: Inbound) -> None:
+    def _keep_if_ours(self, inbound: Inbound) -> bool:
+        """True if it was refused as part of a flood."""
         if inbound.kind in _REACTIONS:
-            ours = inbound.text in self._thread_of(inbound).reactions
-        elif inbound.kind != "message" or inbound.mentioned:
+            if inbound.text in self._thread_of(inbound).reactions:
+                self._inbox.add(inbound)
+            return False
+        if inbound.kind != "message" or inbound.mentioned:
             ours = True
         elif (thread := self._thread_of(inbound)).task:
             ours = not inbound.mentions_others
         else:
             ours = inbound.direct or bool(thread.finding or thread.proposal or thread.race)
-        if ours:
-            self._inbox.add(inbound)
+        return ours and not self._floodgate.admit(inbound)
 
     def _thread_of(self, inbound: Inbound) -> Thread:
         message = inbound.message if inbound.kind in _REACTIONS else inbound.thread
@@ -203,7 +211,9 @@ class Intake:
             if request.may_be_plain and isinstance(error, NoSuchName | NoSuchWork):
                 return PlainWords(problem=str(error))
             card = sentence(str(error))
-        except Exception:
+        except Exception as error:
+            if disk.is_full(error):
+                raise
             log.exception("%s failed", request.command.name)
             card = sentence(f"{request.command.name} failed on a fault in Landdesk. See its log.")
         return _Reply(inbound.key, to, card)

@@ -30,6 +30,10 @@ class Letter:
     """Set from just before the first post until its reactions, thread and file are there too."""
 
 
+def reply_key(surface: str, asked: str) -> str:
+    return f"{surface}:reply:{asked}"
+
+
 class Outbox:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
@@ -63,8 +67,16 @@ class Outbox:
         letters = self._where("key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
         return {letter.key: letter for letter in letters}
 
-    def about(self, finding: int) -> list[Letter]:
-        return self._where("finding = ? AND state != 'dead'", finding)
+    def unsent_among(self, keys: Iterable[str]) -> set[str]:
+        rows = self._journal.run(
+            "SELECT key FROM outbox WHERE key IN (SELECT value FROM json_each(?))"
+            " AND state = 'waiting'",
+            json.dumps(list(keys)),
+        )
+        return {row["key"] for row in rows}
+
+    def about(self, finding: int, deleted_too: bool = False) -> list[Letter]:
+        return self._where("finding = ? AND (state != 'dead' OR ?)", finding, deleted_too)
 
     def subject_of(self, surface: str, channel: str, message: str) -> Letter | None:
         """The finding's, task's, proposal's or race's own message with this id."""
@@ -117,6 +129,15 @@ class Outbox:
             "UPDATE outbox SET shown = ?, message = ?, tried_at = ? WHERE id = ?",
             *(letter.shown and letter.shown.to_json(), letter.message, letter.tried_at, letter.id),
         )
+
+    def take_out_of_thread(self, letter: Letter) -> bool:
+        """False if it has been posted there."""
+        moved = self._journal.run(
+            "UPDATE outbox SET under = NULL, address = json_set(address, '$.thread', ''),"
+            " tried_at = NULL WHERE id = ? AND message IS NULL RETURNING id",
+            letter.id,
+        )
+        return bool(moved)
 
     def finish(self, letter: Letter, delivered: bool) -> None:
         """A card that changed on the way stays waiting. Of a reply, only the key is kept."""

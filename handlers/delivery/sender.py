@@ -11,10 +11,10 @@ from dataclasses import replace
 
 from handlers.delivery.outbox import Letter, Outbox
 from handlers.delivery.surface import Busy, Impossible, Refused, Surface
+from handlers.delivery.troubles import Troubles, cause_of, wait_after
 
 log = logging.getLogger(__name__)
 
-LONGEST_WAIT_SECONDS = 300
 MOST_TRIES_FOR_A_REPLY = 12
 
 
@@ -25,12 +25,14 @@ class Sender:
         outbox: Outbox,
         channels: Sequence[str],
         posted: Callable[[Letter], None],
+        troubles: Troubles,
     ) -> None:
         """`posted` hears of each new message of a finding, a task, a proposal or a race."""
         self._surface = surface
         self._outbox = outbox
         self._channels = channels
         self._posted = posted
+        self._troubles = troubles
         self._cue = asyncio.Event()
         self._failures: Counter[int] = Counter()
         self._last_complaint = ""
@@ -66,6 +68,8 @@ class Sender:
             try:
                 lasting = await self._deliver(letter)
                 self._failures.pop(letter.id, None)
+                if self._troubles.clear(self._failure_in(letter)):
+                    retry_at.clear()  # What was mended for one is likely mended for all.
                 pause = self._surface.pace if lasting else 0
             except Busy as limit:
                 pause = limit.retry_after
@@ -112,16 +116,24 @@ class Sender:
     async def _failed(self, letter: Letter, error: Exception) -> float:
         """Returns how long to leave it."""
         self._failures[letter.id] += 1
-        tries = self._failures[letter.id]
+        tries, failure = self._failures[letter.id], self._failure_in(letter)
         hopeless = isinstance(error, Impossible)
-        fate = "Will try again."
-        if hopeless or (letter.reply and tries >= MOST_TRIES_FOR_A_REPLY):
-            await to_thread(self._outbox.finish, letter, False)
-            del self._failures[letter.id]
-            fate = "Gave up on that message."
-        place = f"{self._surface.name} {letter.to.user or letter.to.channel}"
-        complaint = f"Could not send to {place}: {str(error).rstrip('.') or repr(error)}. {fate}"
+        if not (hopeless or (letter.reply and tries >= MOST_TRIES_FOR_A_REPLY)):
+            self._troubles.note(failure, error)
+            return wait_after(tries)
+        del self._failures[letter.id]
+        # Its thread may be gone, and it may be an agent's question or a task's result.
+        in_thread = letter.to.thread and not letter.reply
+        if in_thread and await to_thread(self._outbox.take_out_of_thread, letter):
+            return 0
+        await to_thread(self._outbox.finish, letter, False)
+        if letter.to.user:  # Nothing else may ever be sent to this person, to show it is over.
+            self._troubles.clear(failure)
+        complaint = f"{failure}: {cause_of(error)}. Gave up on that message."
         if complaint != self._last_complaint:
             log.warning("%s", complaint)
         self._last_complaint = complaint
-        return float(min(2 ** (tries - 1), LONGEST_WAIT_SECONDS))
+        return 0
+
+    def _failure_in(self, letter: Letter) -> str:
+        return f"Could not send to {self._surface.name} {letter.to.user or letter.to.channel}"

@@ -8,6 +8,9 @@ from bot.errors import LanddeskError
 from handlers.cards.card import Card
 from handlers.orchestrator.question import Said
 
+_CLOCK_SKEW_SECONDS = 60
+_ALWAYS_SEARCHED = 100
+
 
 @dataclass(frozen=True)
 class Inbound:
@@ -86,6 +89,10 @@ class Impossible(LanddeskError):
     """Nothing was sent, and trying again cannot help: the message is deleted, for example."""
 
 
+class NotStored(LanddeskError):
+    """The disk is full, and the log has said so."""
+
+
 class Listener(Protocol):
     async def receive(self, inbound: Inbound) -> None:
         """Returns once the event is stored. Acknowledge after that, and not if it raises."""
@@ -129,3 +136,8 @@ class Surface(Protocol):
 
     async def identify(self, user: str, groups: Collection[str]) -> Identity:
         """The person, and which of these ids name a group or role that they are in."""
+
+
+def is_far_enough(searched: int, reached: float, since: float) -> bool:
+    """Whether `find` may stop. The latest messages count whatever their time: clocks go wrong."""
+    return searched >= _ALWAYS_SEARCHED and reached < since - _CLOCK_SKEW_SECONDS

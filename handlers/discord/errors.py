@@ -8,7 +8,7 @@ import aiohttp
 import discord
 
 from bot.errors import LanddeskError
-from handlers.delivery.surface import Busy, Impossible, Refused
+from handlers.delivery.surface import Address, Busy, Impossible, Refused
 from handlers.discord.markup import is_id
 
 
@@ -39,7 +39,7 @@ _BLOCKED_SECONDS = 60
 
 _MEANINGS: dict[int, tuple[type[LanddeskError], str]] = {
     Code.UNKNOWN_CHANNEL: (
-        Impossible,
+        Refused,
         "Discord has no such channel. Set discord_channel to the id from Copy Channel ID.",
     ),
     Code.UNKNOWN_MESSAGE: (Impossible, "The Discord message was deleted."),
@@ -79,17 +79,30 @@ def tolerating(*codes: Code) -> Iterator[None]:
 
 
 @contextmanager
+def inside(channel: int, to: Address) -> Iterator[None]:
+    """A channel that is gone can be mended in the config. A thread that is gone cannot."""
+    try:
+        yield
+    except discord.HTTPException as error:
+        if error.code == Code.UNKNOWN_CHANNEL and str(channel) == to.thread:
+            raise Impossible("The Discord thread was deleted.") from error
+        raise
+
+
+@contextmanager
 def translated() -> Iterator[None]:
-    """Server errors and dropped connections pass through, since their outcome is unknown."""
+    """After a ConnectionError, the outcome is unknown."""
     try:
         yield
     except discord.RateLimited as error:
         raise Busy(error.retry_after) from error
     except aiohttp.ClientConnectorError as error:
         raise Refused(f"Could not reach Discord: {error.strerror}. Check the network.") from error
+    except aiohttp.ClientError as error:
+        raise ConnectionError(f"Lost the connection to Discord: {error}") from error
     except discord.HTTPException as error:
         if error.status >= 500:
-            raise
+            raise ConnectionError(f"Discord failed with HTTP {error.status}.") from error
         raise _meaning(error) from error
 
 

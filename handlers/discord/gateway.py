@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import sys
 from typing import Any
 
+import aiohttp
 import discord
 
-from handlers.delivery.surface import Impossible, Listener
+from handlers.delivery.surface import Impossible, Listener, NotStored
 from handlers.discord import events
 from handlers.discord.errors import BAD_TOKEN, MISSING_INTENT
 from handlers.discord.history import History
@@ -62,6 +64,8 @@ class Gateway(discord.Client):
             raise Impossible(BAD_TOKEN) from error
         except discord.PrivilegedIntentsRequired as error:
             raise Impossible(MISSING_INTENT) from error
+        except (discord.HTTPException, discord.RateLimited, aiohttp.ClientError) as error:
+            raise ConnectionError(f"Discord did not take the login: {error}") from error
         except discord.ConnectionClosed as error:
             if error.code == _AUTHENTICATION_FAILED:
                 raise Impossible(BAD_TOKEN) from error
@@ -101,6 +105,8 @@ class Gateway(discord.Client):
         self._listener.lost()
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
+        if isinstance(sys.exception(), NotStored):
+            return
         log.exception("Could not handle Discord's %s", event_method)
         if event_method in ("on_message", "on_any_reaction"):
             # Discord will not send it again, but catching up can find it.

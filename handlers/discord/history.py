@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from itertools import count
 
 import discord
 
-from handlers.delivery.surface import Activity, Inbound
+from handlers.delivery.surface import Activity, Inbound, is_far_enough
 from handlers.discord import events
 from handlers.discord.errors import Code, snowflake, tolerating
 from handlers.discord.layout import mark
@@ -17,7 +17,6 @@ from handlers.discord.people import People
 from handlers.discord.places import Place, Places
 from handlers.orchestrator.question import MOST_MESSAGES, Said
 
-_CLOCK_SKEW_SECONDS = 60
 _MOST_MESSAGES_SEARCHED_FOR_REPLIES = 2000
 
 
@@ -38,13 +37,15 @@ class History:
         self._searched: defaultdict[int, _Searched] = defaultdict(_Searched)
 
     async def find(self, channel: discord.PartialMessageable, key: str, since: float) -> str | None:
-        oldest = datetime.fromtimestamp(since - _CLOCK_SKEW_SECONDS, UTC)
+        searched = count(1)
         # A thread that was never opened holds nothing.
         with tolerating(Code.UNKNOWN_CHANNEL):
-            async for message in _newest_first(channel, discord.utils.time_snowflake(oldest)):
+            async for message in channel.history(limit=None):
                 marked = any(getattr(part, "id", 0) == mark(key) for part in message.components)
                 if marked and self._people.is_self(message.author.id):
                     return str(message.id)
+                if is_far_enough(next(searched), message.created_at.timestamp(), since):
+                    break
         return None
 
     async def activity(self, channel: str, message: str) -> Activity:
@@ -91,7 +92,7 @@ class History:
                 discord.ReactionType.normal: reaction.normal_count - reaction.me,
                 discord.ReactionType.burst: reaction.burst_count,
             }
-            for kind in (kind for kind, count in by_others.items() if count):
+            for kind in (kind for kind, others in by_others.items() if others):
                 async for user in reaction.users(type=kind):
                     if not user.bot:
                         yield str(user.id), meaning

@@ -12,7 +12,7 @@ from handlers.cards.card import NOT_REAL, REAL, Card
 from handlers.commands.declaration import Command
 from handlers.delivery.surface import Activity, Address, Identity, Inbound, Listener, Refused
 from handlers.discord import events
-from handlers.discord.errors import Code, snowflake, tolerating, translated
+from handlers.discord.errors import Code, inside, snowflake, tolerating, translated
 from handlers.discord.gateway import Gateway
 from handlers.discord.layout import nonce, render, thread_name
 from handlers.discord.slash import SlashCommands
@@ -66,7 +66,8 @@ class DiscordSurface:
                     allowed_mentions=rendered.mentions,
                 )
 
-            await gateway.places.unarchiving(channel.id, replace_content)
+            with inside(channel.id, to):
+                await gateway.places.unarchiving(channel.id, replace_content)
 
     async def find(self, to: Address, key: str, since: float) -> str | None:
         """An ephemeral answer that is found has the id that `post` gave it: ""."""
@@ -81,9 +82,11 @@ class DiscordSurface:
         async with self._connected() as gateway:
             channel = await gateway.places.destination(to)
             posted = channel.get_partial_message(snowflake(message))
-            for emoji in (REAL, NOT_REAL) if card.invites_verdict else ():
-                await gateway.places.unarchiving(channel.id, partial(posted.add_reaction, emoji))
-            await gateway.places.open_thread(str(channel.id), message, thread_name(card))
+            with inside(channel.id, to):
+                for emoji in (REAL, NOT_REAL) if card.invites_verdict else ():
+                    react = partial(posted.add_reaction, emoji)
+                    await gateway.places.unarchiving(channel.id, react)
+                await gateway.places.open_thread(str(channel.id), message, thread_name(card))
 
     async def activity(self, channel: str, message: str) -> Activity:
         async with self._connected() as gateway:
@@ -102,11 +105,16 @@ class DiscordSurface:
         with suppress(TimeoutError):
             async with asyncio.timeout(_CONNECTION_WAIT_SECONDS):
                 await self._usable.wait()
-        if not (self._gateway and self._usable.is_set()):
+        if not ((gateway := self._gateway) and self._usable.is_set()):
             raise Refused("Not connected to Discord yet. The log says why.")
-        with translated():
-            async with asyncio.timeout(_CALL_SECONDS):
-                yield self._gateway
+        try:
+            with translated():
+                async with asyncio.timeout(_CALL_SECONDS):
+                    yield gateway
+        except RuntimeError:
+            if not gateway.is_closed():
+                raise
+            raise ConnectionError("The connection to Discord was closed.") from None
 
 
 async def _post_lasting(gateway: Gateway, to: Address, card: Card, key: str) -> discord.Message:
@@ -131,4 +139,5 @@ async def _post_lasting(gateway: Gateway, to: Address, card: Card, key: str) -> 
         with tolerating(Code.UNKNOWN_CHANNEL):
             return await send()
         await gateway.places.open_thread(to.channel, to.thread, thread_name(card))
-    return await send()
+    with inside(channel.id, to):
+        return await send()

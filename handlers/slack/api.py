@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from aiohttp import ClientConnectorError
+from aiohttp import ClientConnectorError, ClientError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
@@ -169,6 +169,8 @@ def _sorted_failures(action: str, channel: str) -> Iterator[None]:
         raise Refused(
             f"Cannot connect to Slack at {error.host}. Check the network and any proxy."
         ) from error
+    except ClientError as error:
+        raise ConnectionError(f"Lost the connection to Slack: {error}") from error
     except SlackApiError as error:
         # A body that is not JSON leaves aiohttp's own response here.
         response = error.response
@@ -181,4 +183,7 @@ def _sorted_failures(action: str, channel: str) -> Iterator[None]:
             raise ConnectionError(f"Slack failed in {action}: {code or status}.") from None
         fix = _FIXES.get(code, "").format(channel=channel, needed=answer.get("needed", "it needs"))
         kind = Impossible if code in _HOPELESS else Refused
-        raise kind(f"Slack refused {action}: {code}. {fix}".strip()) from None
+        # One fix is one trouble, whichever call met it.
+        raise kind(
+            f"Slack said {code}. {fix}" if fix else f"Slack refused {action}: {code}."
+        ) from None

@@ -11,7 +11,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from handlers.delivery.surface import Impossible
+from handlers.delivery.surface import Impossible, NotStored
 from handlers.slack.api import BAD_TOKEN, Json, WebApi, library_log, web_client
 
 # Bolt reads these by itself, and the last two switch it to OAuth.
@@ -77,7 +77,10 @@ def _app(api_url: str, on_payload: Callable[[Json], Awaitable[None]]) -> AsyncAp
 
     # As middleware it sees every payload, and an exception withholds the acknowledgement.
     async def store_then_acknowledge(body: Json) -> BoltResponse:
-        await on_payload(body)
+        try:
+            await on_payload(body)
+        except NotStored:
+            return BoltResponse(status=503)
         return BoltResponse(status=200)
 
     hidden = {name: os.environ.pop(name) for name in _BOLT_VARIABLES if name in os.environ}

@@ -6,6 +6,7 @@ import logging
 from collections import deque
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import count
 
 from handlers.cards.card import Attachment, Card, dim, line
 from handlers.delivery.surface import (
@@ -16,6 +17,7 @@ from handlers.delivery.surface import (
     Inbound,
     Listener,
     Refused,
+    is_far_enough,
 )
 from handlers.orchestrator.question import Said
 from handlers.slack import blocks, conversation, events
@@ -25,7 +27,6 @@ from handlers.slack.people import People
 
 log = logging.getLogger(__name__)
 
-_CLOCK_SKEW_SECONDS = 60
 _THREAD_UNREADABLE = ("missing_scope", "not_allowed_token_type", "no_permission", "access_denied")
 _OUTSIDE_CHANNEL = ("not_in_channel", "channel_not_found", "user_not_in_channel", "is_archived")
 
@@ -113,12 +114,14 @@ class SlackSurface:
             return None
         own_id = await self._people.own_id()
         channel, thread = await self._place(to)
-        oldest = f"{max(since - _CLOCK_SKEW_SECONDS, 0):.6f}"
-        wanted = _metadata(key)["event_payload"]
-        async for message in self._api.messages(channel, thread, oldest):
+        wanted, searched = _metadata(key)["event_payload"], count(1)
+        async for message in self._api.messages(channel, thread):
             carried = message.get("metadata", {}).get("event_payload")
             if carried == wanted and message.get("user") == own_id:
                 return str(message["ts"])
+            # A channel comes newest first, and a thread oldest first.
+            if not thread and is_far_enough(next(searched), float(message["ts"]), since):
+                break
         return None
 
     async def complete(self, to: Address, message: str, card: Card) -> None:

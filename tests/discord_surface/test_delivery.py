@@ -1,7 +1,6 @@
 import time
 from dataclasses import replace
 
-import aiohttp
 import pytest
 
 from handlers.cards.card import NOT_REAL, REAL, Card, sentence
@@ -21,7 +20,7 @@ async def test_a_repeated_post_is_one_message_even_across_a_restart(chat, bot):
 async def test_a_post_is_found_after_its_reply_and_nonce_are_lost(chat, bot):
     since = time.time()
     chat.drop_next_post_reply()
-    with pytest.raises(aiohttp.ClientError):
+    with pytest.raises(ConnectionError):
         await bot.surface.post(bot.here, HELLO, "k")
     chat.forget_nonces()
     (seen,) = chat.seen
@@ -31,6 +30,8 @@ async def test_a_post_is_found_after_its_reply_and_nonce_are_lost(chat, bot):
     assert await bot.surface.find(bot.here, "k", since) == seen.id
     assert await bot.surface.find(bot.here, "other", since) is None
     assert await bot.surface.find(bot.here, "k", since + 3600) is None
+    latest = await bot.show(HELLO, key="latest")
+    assert await bot.surface.find(bot.here, "latest", since + 8 * 3600) == latest.id
     assert seen.text == "edited"
 
 
@@ -149,6 +150,9 @@ async def test_refusals_name_their_fix(chat, bot):
         chat.api.refuse_next_post(status, code)
         with pytest.raises(kind, match=advice):
             await bot.show(HELLO)
-    for channel, advice in (("123", "discord_channel"), ("#general", "not a Discord id")):
-        with pytest.raises(Impossible, match=advice):
+    for channel, kind, advice in [
+        ("123", Refused, "discord_channel"),
+        ("#general", Impossible, "not a Discord id"),
+    ]:
+        with pytest.raises(kind, match=advice):
             await bot.show(HELLO, Address("discord", channel))

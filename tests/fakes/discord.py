@@ -30,9 +30,10 @@ class FakeDiscord:
         self.post_times = self.api.post_times  # time.monotonic() of each lasting post
         self.invalid = self.api.invalid  # requests that broke a limit or the schema
         self.env = {}
+        self._intercept = lambda request, handler: handler(request)
 
     async def start(self):
-        app = web.Application(client_max_size=32 * 1024 * 1024)
+        app = web.Application(client_max_size=32 * 1024 * 1024, middlewares=[self._intercepted])
         app.add_routes([web.get("/gateway", self.gateway.serve), *self.api.routes()])
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
@@ -127,6 +128,37 @@ class FakeDiscord:
 
     def thread_of(self, message):
         return self.world.channels.get(_id(message))
+
+    @property
+    def connected(self):
+        return self.gateway.connected
+
+    def drop(self):
+        self.gateway.drop()
+
+    def intercept(self, middleware):
+        self._intercept = middleware
+
+    def revoke_token(self):
+        """The next bot gets a new one."""
+        self.gateway.token = self.env["DISCORD_BOT_TOKEN"] = self.token + self.world.new_id()
+        self.drop()
+
+    def replace_channel(self):
+        """Deletes the project's channel with its threads, and makes another."""
+        channels = self.world.channels
+        for gone in [one for one in channels.values() if self.channel in (one.id, one.parent)]:
+            del channels[gone.id]
+        self.channel = self.world.new_id()
+        channels[self.channel] = ids.Channel(self.channel)
+
+    async def delete_thread(self, message):
+        self.world.channels.pop(_id(message), None)
+        await self.delete(message)
+
+    @web.middleware
+    async def _intercepted(self, request, handler):
+        return await self._intercept(request, handler)
 
     def _message(self, message):
         return self.world.messages[_id(message)]

@@ -133,6 +133,33 @@ class FakeSlack:
     def go_silent(self):
         self.sockets.go_silent()
 
+    @property
+    def connected(self):
+        return self.sockets.connected
+
+    def drop(self):
+        self.sockets.drop()
+
+    def intercept(self, middleware):
+        self.server.intercept = middleware
+
+    def revoke_token(self):
+        """The next bot gets a new one."""
+        self.server.revoked.add(self.server.bot_token)
+        self.server.bot_token = self.env["SLACK_BOT_TOKEN"] = self.workspace.new_id(BOT_TOKEN)
+
+    def replace_channel(self):
+        """Deletes the project's channel, and makes another."""
+        self.workspace.joined.remove(self.channel)
+        self.workspace.deleted_channels.add(self.channel)
+        self.channel = self.workspace.new_id("C")
+        self.workspace.joined.add(self.channel)
+
+    async def delete_thread(self, message):
+        for reply in self.workspace.replies(message.channel, message.id):
+            self.workspace.delete(reply)
+        await self.delete(message)
+
     async def _write(self, user, text, channel, thread):
         event = self.workspace.message_event(self.workspace.add(channel, user, thread, text=text))
         if f"<@{ids.LANDDESK}>" not in text or event["channel_type"] == "im":

@@ -31,10 +31,12 @@ class Server:
         self.response_urls = {}
         self.next_answers = {}  # method name -> the response to give once, doing nothing
         self.drop_next_post_reply = False
+        self.bot_token, self.revoked = BOT_TOKEN, set()
+        self.intercept = lambda request, handler: handler(request)
         self._workspace = workspace
         self._sockets = sockets
         self._busy_until = defaultdict(float)
-        app = web.Application(client_max_size=64 * 2**20)
+        app = web.Application(client_max_size=64 * 2**20, middlewares=[self._intercepted])
         app.router.add_route("*", "/api/{method}", self._call)
         app.router.add_post("/respond/{id}", self._respond)
         app.router.add_post("/upload/{id}", self._upload)
@@ -55,6 +57,10 @@ class Server:
         name = self._workspace.new_id("response")
         self.response_urls[name] = ResponseUrl(channel, user, time.monotonic() + 1800)
         return f"{self.methods.url}/respond/{name}"
+
+    @web.middleware
+    async def _intercepted(self, request, handler):
+        return await self.intercept(request, handler)
 
     async def _call(self, request):
         name = request.match_info["method"]
@@ -84,7 +90,9 @@ class Server:
         if name not in self.methods.by_name:
             raise SlackError("unknown_method")
         token = authorization.removeprefix("Bearer").strip()
-        if token not in (BOT_TOKEN, APP_TOKEN):
+        if token in self.revoked:
+            raise SlackError("token_revoked")
+        if token not in (self.bot_token, APP_TOKEN):
             raise SlackError("invalid_auth" if token else "not_authed")
         if (token == APP_TOKEN) != (name == "apps.connections.open"):
             raise SlackError("not_allowed_token_type")

@@ -29,6 +29,10 @@ class Sockets:
         self._tickets = set()
         self._links = []
 
+    @property
+    def connected(self):
+        return self._newest() is not None
+
     def new_ticket(self):
         self._tickets.add(ticket := self._workspace.new_id("ticket"))
         return ticket

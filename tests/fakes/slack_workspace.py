@@ -43,6 +43,7 @@ class Workspace:
     def __init__(self):
         self.scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
         self.joined = {CHANNEL, OTHER_CHANNEL, *DIRECT_CHANNELS.values()}
+        self.deleted_channels = set()
         self.groups = {GROUP: [BEN]}
         self.messages = []
         self.seen = []
@@ -60,7 +61,7 @@ class Workspace:
 
     def require_joined(self, channel):
         if channel not in self.joined:
-            exists = channel in (CHANNEL, OTHER_CHANNEL, UNJOINED_CHANNEL)
+            exists = channel in {CHANNEL, OTHER_CHANNEL, UNJOINED_CHANNEL} - self.deleted_channels
             raise SlackError("not_in_channel" if exists else "channel_not_found")
 
     def add(self, channel, user, thread, **fields):

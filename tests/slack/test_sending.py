@@ -2,7 +2,7 @@ import time
 from dataclasses import replace
 
 import pytest
-from aiohttp import ClientError, web
+from aiohttp import web
 
 from handlers.cards.card import NOT_REAL, REAL, Attachment, Card, sentence
 from handlers.delivery.surface import Address, Busy, Impossible, Refused
@@ -29,7 +29,7 @@ async def test_an_edited_message_can_still_be_found(slack, surface, channel):
     assert [(seen.id, seen.text, seen.edits) for seen in slack.seen] == [(message, "changed", 1)]
     assert await surface.find(channel, "key <1>", time.time()) == message
     assert await surface.find(channel, "key <2>", 0) is None
-    assert await surface.find(channel, "key <1>", time.time() + 600) is None
+    assert await surface.find(channel, "key <1>", time.time() + 8 * 3600) == message
 
 
 @pytest.mark.parametrize("place", ["channel", "thread", "direct"])
@@ -43,7 +43,7 @@ async def test_a_post_whose_reply_was_lost_is_found_not_resent(
     }[place]
     slack.server.methods.page_size = 1
     slack.drop_next_post_reply()
-    with pytest.raises(ClientError):
+    with pytest.raises(ConnectionError):
         await surface.post(to, HELLO, "lost")
     await surface.post(to, sentence("later"), "later")
     [arrived] = [seen for seen in slack.seen if seen.text == "hello"]
