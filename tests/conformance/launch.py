@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partialmethod
 
 from handlers.cli.main import main
 
@@ -16,5 +17,13 @@ if "FAKE_DISCORD_URL" in os.environ:
 
     point_at(os.environ["FAKE_DISCORD_URL"])
     DiscordSurface.pace = pace
+if "FAKE_SILENCE" in os.environ:
+    for surface in (SlackSurface, DiscordSurface):
+        limit = float(os.environ["FAKE_SILENCE"])
+        surface.__init__ = partialmethod(surface.__init__, silence_limit=limit)
+if "FAKE_CLOCK" in os.environ:
+    from tests.soak.inside import prepare
+
+    prepare(os.environ["FAKE_CLOCK"])
 
 sys.exit(main())
