@@ -63,7 +63,7 @@ class Claude:
             except NotAnswered:
                 raise
             except Exception as error:  # The clouds' libraries raise kinds of their own.
-                raise self._explained(error) from None
+                raise _explained(self._settings, error) from None
         if answer.stop_reason == "model_context_window_exceeded":
             raise TooLarge("it is too large for the model")
         if answer.stop_reason == "refusal":
@@ -75,7 +75,7 @@ class Claude:
         return answer
 
     def _stream(self, max_tokens: int, request: dict[str, Any]) -> Message:
-        client, so_far = _client(self._settings, self._key()), None
+        client, so_far = _client(self._settings, _key(self._settings)), None
         try:
             with client.messages.stream(
                 model=self.model, max_tokens=max_tokens, **request
@@ -99,35 +99,47 @@ class Claude:
         spent = Spent(answer.model, tokens.input, tokens.output, dollars, "billed")
         self.allowance.pay(spent, price_or_dearest(answer.model, tokens))
 
-    def _key(self) -> str:
-        """A cloud is never sent Anthropic's key. It finds its own login, unless one is named."""
-        is_cloud = self._settings.provider != "anthropic"
-        if is_cloud and self._settings.key_env == ModelSettings().key_env:
-            return ""
-        key = os.environ.get(self._settings.key_env, "").strip()
-        if not key:
-            raise NotAnswered(f"{self._settings.key_env} is not set")
-        return key
 
-    def _explained(self, error: Exception) -> NotAnswered:
-        said = getattr(error, "body", None)
-        detail = said.get("error", said) if isinstance(said, dict) else None
-        text = str(detail.get("message", "") if isinstance(detail, dict) else error) or repr(error)
-        if key := os.environ.get(self._settings.key_env, "").strip():
-            text = text.replace(key, MASK)
-        text = clipped(" ".join(mask(text[:2000]).split()), 200).rstrip(".")
-        status = getattr(error, "status_code", 0)
-        if status == 413 or (status == 400 and _TOO_LARGE.search(text)):
-            return TooLarge("it is too large for the model")
-        if status == 404:
-            return NotAnswered(f"there is no model {self.model} there ({text})")
-        if status in (401, 403):
-            return NotAnswered(f"the model's credential was refused ({text})")
-        if isinstance(error, anthropic.APIConnectionError):
-            return NotAnswered(f"{error.request.url.host} could not be reached")
-        if isinstance(error, ImportError) or isinstance(error.__cause__, ImportError):
-            return NotAnswered(f"it needs pip install 'anthropic[{self._settings.provider}]'")
-        return NotAnswered(f"the model's service failed ({status or 'no status'}: {text})")
+def _key(settings: ModelSettings) -> str:
+    """A cloud is never sent Anthropic's key. It finds its own login, unless one is named."""
+    is_cloud = settings.provider != "anthropic"
+    if is_cloud and settings.key_env == ModelSettings().key_env:
+        return ""
+    key = os.environ.get(settings.key_env, "").strip()
+    if not key:
+        raise NotAnswered(f"{settings.key_env} is not set")
+    return key
+
+
+def _explained(settings: ModelSettings, error: Exception) -> NotAnswered:
+    said = getattr(error, "body", None)
+    detail = said.get("error", said) if isinstance(said, dict) else None
+    text = str(detail.get("message", "") if isinstance(detail, dict) else error) or repr(error)
+    if key := os.environ.get(settings.key_env, "").strip():
+        text = text.replace(key, MASK)
+    text = clipped(" ".join(mask(text[:2000]).split()), 200).rstrip(".")
+    status = getattr(error, "status_code", 0)
+    if status == 413 or (status == 400 and _TOO_LARGE.search(text)):
+        return TooLarge("it is too large for the model")
+    if status == 404:
+        return NotAnswered(f"there is no model {settings.model} there ({text})")
+    if status in (401, 403):
+        return NotAnswered(f"the model's credential was refused ({text})")
+    if isinstance(error, anthropic.APIConnectionError):
+        return NotAnswered(f"{error.request.url.host} could not be reached")
+    if isinstance(error, ImportError) or isinstance(error.__cause__, ImportError):
+        return NotAnswered(f"it needs pip install 'anthropic[{settings.provider}]'")
+    return NotAnswered(f"the model's service failed ({status or 'no status'}: {text})")
+
+
+def try_key(settings: ModelSettings) -> None:
+    """Raises NotAnswered unless key and model are accepted. Counting tokens costs nothing."""
+    try:
+        _client(settings, _key(settings)).messages.count_tokens(
+            model=settings.model, messages=[{"role": "user", "content": "Hello"}]
+        )
+    except anthropic.AnthropicError as error:
+        raise _explained(settings, error) from error
 
 
 @cache

@@ -57,16 +57,16 @@ OPENCODE = Harness("opencode", "live", install="Install it with `npm install -g 
 
 def metering(agent: Agent) -> Metering:
     """When it reports cost: as it goes, at the end of a turn, or never."""
-    return _harness(agent).metering
+    return harness_of(agent).metering
 
 
 def resumes(agent: Agent) -> bool:
-    return _harness(agent).resumes
+    return harness_of(agent).resumes
 
 
 def check(agent: Agent) -> None:
     """Raises BadInput, with the fix, if it plainly cannot run."""
-    _program(agent)
+    program_of(agent)
     _key(agent)
 
 
@@ -76,7 +76,7 @@ async def take_turn(
     """Setting `interrupt` stops it within a few seconds, with its spend reported."""
     try:
         key = _key(agent)
-        agent = replace(agent, key_env=_key_env(agent))
+        agent = replace(agent, key_env=key_name(agent))
         if turn.prompt.lstrip().startswith("/") and resumes(agent):
             # Harnesses would run it as one of their own commands, and never ask the model.
             turn = replace(turn, prompt=f"The request:\n{turn.prompt}")
@@ -90,8 +90,8 @@ async def take_turn(
 
 
 async def _resume_or_restart(job: Job) -> Ending:
-    program = await asyncio.to_thread(_program, job.agent)
-    module = f"{__package__}.{_harness(job.agent).adapter}"
+    program = await asyncio.to_thread(program_of, job.agent)
+    module = f"{__package__}.{harness_of(job.agent).adapter}"
     adapter: Adapter = (await asyncio.to_thread(import_module, module)).take_turn
     if job.interrupt.is_set():
         return INTERRUPTED
@@ -105,15 +105,15 @@ async def _resume_or_restart(job: Job) -> Ending:
         return await adapter(replace(job, turn=replace(job.turn, memory="")), program)
 
 
-def _harness(agent: Agent) -> Harness:
+def harness_of(agent: Agent) -> Harness:
     programs = (PurePath(word).name for word in agent.command)
     if agent.harness == "acp" and any(name.startswith("opencode") for name in programs):
         return OPENCODE
     return HARNESSES[agent.harness]
 
 
-def _program(agent: Agent) -> Program:
-    harness = _harness(agent)
+def program_of(agent: Agent) -> Program:
+    harness = harness_of(agent)
     command = agent.command or harness.command
     if not command or not command[0]:
         raise BadInput(
@@ -123,17 +123,17 @@ def _program(agent: Agent) -> Program:
     return locate(agent, command, harness.install)
 
 
-def _key_env(agent: Agent) -> str:
+def key_name(agent: Agent) -> str:
     """Only a variable that the config names: a stray key must not replace a subscription."""
-    return agent.key_env or _harness(agent).key_env
+    return agent.key_env or harness_of(agent).key_env
 
 
 def _key(agent: Agent) -> str:
-    name = _key_env(agent)
+    name = key_name(agent)
     key = os.environ.get(name, "").strip()
     if name and not key:
         raise BadInput(
-            f"{name} is not set. Put the model key in it and restart Landdesk, "
-            "or change the agent's `key_env`."
+            f"{name} is not set. Put the model key in it or in the token file and restart "
+            "Landdesk, or change the agent's `key_env`."
         )
     return key

@@ -44,6 +44,10 @@ class Login(ABC):
     @abstractmethod
     def billing(self, saved: Json) -> Billing: ...
 
+    def account(self, saved: Json) -> str:
+        """Whose it is, as far as the harness has noted that."""
+        return ""
+
 
 class ClaudeLogin(Login):
     name = ".claude/.credentials.json"
@@ -69,12 +73,21 @@ class ClaudeLogin(Login):
     def billing(self, saved: Json) -> Billing:
         return "plan" if self.loan(saved) else "unknown"
 
+    def account(self, saved: Json) -> str:
+        match self._settings():
+            case {"oauthAccount": {"emailAddress": str(address)}}:
+                return address
+        return ""
+
     def console_key(self) -> str:
         """Logging in to a Console account saves a key among the settings, and no token."""
+        return str(self._settings().get("primaryApiKey") or "")
+
+    def _settings(self) -> Json:
         folder = os.environ.get(self.moved_by[0]) or Path.home()
         with suppress(OSError):
-            return str(parse(Path(folder, ".claude.json").read_bytes()).get("primaryApiKey") or "")
-        return ""
+            return parse(Path(folder, ".claude.json").read_bytes())
+        return {}
 
 
 class CodexLogin(Login):
@@ -88,11 +101,17 @@ class CodexLogin(Login):
         return {**saved, "OPENAI_API_KEY": None, "tokens": {**saved["tokens"], "refresh_token": ""}}
 
     def expiry(self, saved: Json) -> float:
+        return amount(self._claims(saved, "access_token").get("exp")) or math.inf
+
+    def account(self, saved: Json) -> str:
+        return str(self._claims(saved, "id_token").get("email") or "")
+
+    def _claims(self, saved: Json, token: str) -> Json:
         if self.billing(saved) == "plan":
             with suppress(ValueError, IndexError):
-                claims = str(saved["tokens"].get("access_token")).split(".")[1]
-                return amount(parse(base64.urlsafe_b64decode(claims + "==")).get("exp")) or math.inf
-        return math.inf
+                claims = str(saved["tokens"].get(token)).split(".")[1]
+                return parse(base64.urlsafe_b64decode(claims + "=="))
+        return {}
 
     def expired(self, saved: Json) -> Json:
         # With no expiry to read in the token, Codex goes by the date of the last renewal.
@@ -122,6 +141,9 @@ class OpenCodeLogin(Login):
     def _expiring(self, saved: Json) -> dict[str, Json]:
         entries = self._entries(saved).items()
         return {n: e for n, e in entries if isinstance(e.get("expires"), int) and e["expires"]}
+
+    def account(self, saved: Json) -> str:
+        return ", ".join(self._entries(saved))
 
     def loan(self, saved: Json) -> Json:
         stripped = {name: {**entry, "refresh": ""} for name, entry in self._expiring(saved).items()}

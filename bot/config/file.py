@@ -12,10 +12,10 @@ from typing import Any, TypeVar, get_args
 
 from bot import cron
 from bot.config.settings import Config, Inherited, Person, Project, surface_of
+from bot.config.text import read_text
 from bot.errors import BadInput, suggestion
 from bot.judge.questions import QUESTIONS
 
-MOST_BYTES = 1_000_000
 _CAPS = ("max_agents", "max_checks")
 
 Table = TypeVar("Table", bound=Inherited)
@@ -37,8 +37,18 @@ def default_file() -> Path:
     return user_config_path("landdesk") / "config.toml"
 
 
+def named_file(given: str | None) -> Path | None:
+    """The one that --config or the environment names."""
+    named = given or os.environ.get("LANDDESK_CONFIG")
+    return Path(named).expanduser() if named else None
+
+
 def load(file: Path) -> Config:
-    written = _parse(file)
+    return interpret(read_text(file), file)
+
+
+def interpret(text: str, file: Path) -> Config:
+    written = _parse(text, file)
     _spell_out(written)
     try:
         _validated(written)
@@ -95,19 +105,11 @@ def _chat_ids(key: str, listed: tuple[str, ...], people: Mapping[str, Person]) -
     return tuple(ids)
 
 
-def _parse(file: Path) -> dict[str, Any]:
+def _parse(text: str, file: Path) -> dict[str, Any]:
     import tomllib
 
     try:
-        with file.open(encoding="utf-8-sig") as opened:
-            text = opened.read(MOST_BYTES + 1)
-        if len(text) > MOST_BYTES:
-            raise BadInput(f"{file} is over the limit of {MOST_BYTES // 10**6} MB.")
-        return tomllib.loads(text)
-    except OSError as error:
-        raise BadInput(f"Cannot read {file}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInput(f"{file} is not valid TOML: {error}.") from None
 
@@ -151,7 +153,7 @@ def _explained(error: Mapping[str, Any]) -> str:
     key = ".".join(place)
     if error["type"] == "unexpected_keyword_argument":
         if "token" in place[-1].casefold():
-            return f"{key} is not a setting. Tokens come from the environment."
+            return f"{key} is not a setting. Tokens come from the environment or landdesk init."
         meant = "on" if place[-1].startswith("enable") else place[-1]
         return f"{key} is not a setting.{suggestion(meant, _keys_at(place[:-1]))}"
     wanted = {

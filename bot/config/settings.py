@@ -1,6 +1,6 @@
 """The configuration's keys and their defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import tzinfo
 from pathlib import Path
@@ -223,6 +223,10 @@ class Config(Inherited):
     daily_dollars: float = 50
     max_agents: int = 4
     max_checks: int = 2
+
+    def project_of(self, folders: Collection[Path]) -> Project | None:
+        """The listed project whose repository is in one of these."""
+        return next((one for one in self.projects.values() if Path(one.repo) in folders), None)
 
     def project_at(self, repo: Path) -> Project:
         """A project that the file does not list."""

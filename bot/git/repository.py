@@ -53,6 +53,11 @@ class Repository:
         return self.git_dir.parent if self.git_dir.name == ".git" else self.folder
 
     @property
+    def folders(self) -> tuple[Path, ...]:
+        """Each path by which a config may name it."""
+        return self.folder, self.main_folder, self.git_dir
+
+    @property
     def intact(self) -> bool:
         return self.git_dir.is_dir() and Path(self._overlay.name).is_dir()
 

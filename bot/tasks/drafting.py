@@ -31,8 +31,8 @@ def usable_agent(config: Config, project: Project, typed: str) -> str:
 
     if not config.agents:
         raise BadInput(
-            "No agent is set up. Add one to the config, such as [agents.claude] with"
-            ' harness = "claude-code". docs/agents.md has the others.'
+            "No agent is set up. Run landdesk init, or add one to the config, such as"
+            ' [agents.claude] with harness = "claude-code".'
         )
     agent = chosen("agent", typed or project.agent or next(iter(config.agents)), config.agents)
     harnesses.check(config.agents[agent])

@@ -2,9 +2,11 @@
 
 import os
 
+from bot.config.settings import SentrySettings
 from bot.desk.lookout import Lookout
 from bot.errors import LanddeskError
 from bot.evidence import evidence
+from bot.journal.database import Journal
 from bot.watches.seen import Remedy, Seen, Sighting
 from bot.watches.sentry_api import Issue, Sentry
 from bot.watches.watch import View, Watch
@@ -35,8 +37,7 @@ def _look(view: View) -> Seen:
     if lacking := lacks(view.lookout):
         named = settings.organization and settings.project
         raise WebError("no credential", lacking) if named else LanddeskError(lacking)
-    web = Web(settings.url, view.journal, f"Bearer {os.environ[settings.token_env].strip()}")
-    sentry = Sentry(web, settings.organization, settings.project)
+    sentry = client(settings, view.journal)
     is_on = standing.mode in ("tell", "agents")
     since = standing.since if is_on else view.now - _WHILE_OFF_SECONDS
     fresh = sentry.new_since(max(since, (standing.cursor or 0) - _OVERLAP_SECONDS))
@@ -81,6 +82,11 @@ def _sighting(sentry: Sentry, key: str, issue: Issue) -> Sighting:
             outside=True,  # Anybody who can cause an error can write its text.
         ),
     )
+
+
+def client(settings: SentrySettings, journal: Journal) -> Sentry:
+    web = Web(settings.url, journal, f"Bearer {os.environ[settings.token_env].strip()}")
+    return Sentry(web, settings.organization, settings.project)
 
 
 def lacks(lookout: Lookout) -> str:

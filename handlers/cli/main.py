@@ -4,12 +4,15 @@ import io
 import os
 import sqlite3
 import sys
+from dataclasses import replace
 
 from bot.errors import BadInput, LanddeskError
 from bot.git.program import stop_all
 from bot.secrets import mask
 from handlers.cli.invocation import Invocation, read_arguments
-from handlers.cli.shell import OWN_COMMANDS, answer_once
+from handlers.cli.own_commands import OWN_COMMANDS, carry_out
+from handlers.cli.shell import answer_once
+from handlers.commands.parsing import Word
 from handlers.terminal.text import harmless
 
 
@@ -37,16 +40,9 @@ def _dispatch(invocation: Invocation) -> None:
         from importlib.metadata import version
 
         print(f"landdesk {version('landdesk')}")
-    elif first not in OWN_COMMANDS or rest in (["--help"], ["-h"]):
-        answer_once(invocation)
-    elif rest:
-        raise BadInput(f"{first} does not take {rest[0]}. See landdesk --help.")
-    # The chat libraries take longer to import than a shell command takes to answer.
-    elif first == "demo":
-        from handlers.cli.demo import run_demo
-
-        run_demo(invocation)
+    elif first in OWN_COMMANDS and not {"--help", "-h"}.intersection(rest):
+        carry_out(OWN_COMMANDS[first], invocation)
+    elif first in OWN_COMMANDS:
+        answer_once(replace(invocation, words=[Word("help"), Word(first)]))
     else:
-        from handlers.cli.run import run_bot
-
-        run_bot(invocation)
+        answer_once(invocation)

@@ -7,7 +7,10 @@ import sys
 from collections.abc import Mapping
 from functools import partial
 
+from bot.config.file import state_folder
+from bot.config.gaps import gaps
 from bot.config.settings import TERMINAL
+from bot.config.tokens import CHAT_TOKENS, DISCORD, SLACK_APP, SLACK_BOT, saved, take_chat_tokens
 from bot.errors import BadInput, LanddeskError
 from bot.journal import lock
 from bot.secrets import mask
@@ -23,9 +26,6 @@ from handlers.terminal.surface import TerminalSurface, Tour
 from handlers.terminal.text import harmless
 
 log = logging.getLogger(__name__)
-
-_SLACK_TOKENS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")
-_DISCORD_TOKEN = "DISCORD_BOT_TOKEN"
 
 
 class _SafeLog(logging.Handler):
@@ -48,10 +48,9 @@ def start_logging(tokens: Mapping[str, str]) -> None:
     logging.getLogger("handlers").setLevel(logging.INFO if tokens else logging.WARNING)
 
 
-def run_bot(invocation: Invocation) -> None:
-    # Taken out of the environment, so that git and its helpers never see them.
-    taken = {name: os.environ.pop(name, "").strip() for name in (*_SLACK_TOKENS, _DISCORD_TOKEN)}
-    tokens = {name: token for name, token in taken.items() if token}
+def run_bot(invocation: Invocation, terminal: bool = False) -> None:
+    found = take_chat_tokens(saved(state_folder()))
+    tokens = {} if terminal else found
     start_logging(tokens)
     setup = open_setup(invocation, patient=True, prefers_here=not tokens)
     held = lock.hold(setup.folder)
@@ -59,26 +58,28 @@ def run_bot(invocation: Invocation) -> None:
         surfaces = _chat_surfaces(tokens) if tokens else [terminal_for(setup)]
         _warn_of_gaps(setup, [surface.name for surface in surfaces])
         if not asyncio.run(Worker(setup, surfaces).run()):
-            raise LanddeskError("Stopped, because no chat platform accepted its token.")
+            raise LanddeskError(
+                "Stopped, because no chat platform accepted its token. landdesk doctor says why."
+            )
     finally:
         held.release()
 
 
 def _chat_surfaces(tokens: Mapping[str, str]) -> list[Surface]:
     surfaces: list[Surface] = []
-    missing = [name for name in _SLACK_TOKENS if name not in tokens]
+    missing = [name for name in CHAT_TOKENS["slack"] if name not in tokens]
     if not missing:
         from handlers.slack.api import SLACK_API_URL
         from handlers.slack.surface import SlackSurface
 
         url = os.environ.get("SLACK_API_URL") or SLACK_API_URL
-        surfaces.append(SlackSurface(tokens[_SLACK_TOKENS[0]], tokens[_SLACK_TOKENS[1]], url))
-    if _DISCORD_TOKEN in tokens:
+        surfaces.append(SlackSurface(tokens[SLACK_BOT], tokens[SLACK_APP], url))
+    if DISCORD in tokens:
         from handlers.discord.surface import DiscordSurface
 
-        surfaces.append(DiscordSurface(tokens[_DISCORD_TOKEN], every_command()))
+        surfaces.append(DiscordSurface(tokens[DISCORD], every_command()))
     if len(missing) == 1:
-        problem = f"Slack needs {missing[0]} as well. docs/slack.md says where to get it."
+        problem = f"Slack needs {missing[0]} as well. Run landdesk init to add it."
         if not surfaces:
             raise BadInput(problem)
         log.error("%s", problem)
@@ -98,15 +99,5 @@ def _warn_of_gaps(setup: Setup, surfaces: list[str]) -> None:
     for project in (project for project in projects if project.workspace == "checkout"):
         log.warning("%s: %s", project.name, CHECKOUT_WARNING)
     for project in projects if TERMINAL not in surfaces else ():
-        if not any(map(project.channels, surfaces)):
-            keys = " or ".join(f"{surface}_channel" for surface in surfaces)
-            log.warning("%s has no %s in the config, so it posts nothing.", project.name, keys)
-        if project.public and not any(
-            all_ for s in surfaces for all_ in project.channels(s).values()
-        ):
-            log.warning(
-                "%s has no members' channel, so watches and security findings are not posted.",
-                project.name,
-            )
-        if not (project.members or project.admins):
-            log.warning("%s has no members in the config, so chat gives no verdicts.", project.name)
+        for gap in gaps(project, surfaces):
+            log.warning("%s Run landdesk init in its repository.", gap)

@@ -5,7 +5,8 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bot.config.file import default_file, load, state_folder
+from bot.config import tokens
+from bot.config.file import default_file, load, named_file, state_folder
 from bot.config.settings import Config, Project
 from bot.desk.lookout import Lookout
 from bot.desk.mutes import Mutes
@@ -45,8 +46,10 @@ def open_setup(
     invocation: Invocation, patient: bool, prefers_here: bool, needs_project: bool = True
 ) -> Setup:
     """`prefers_here` puts the current repository before those in the default config file."""
-    named = invocation.config or os.environ.get("LANDDESK_CONFIG")
-    file = Path(named).expanduser() if named else default_file()
+    folder = state_folder()
+    tokens.adopt(folder)
+    named = named_file(invocation.config)
+    file = named or default_file()
     config = load(file) if named or file.exists() else Config()
     projects = list(config.projects.values())
     if invocation.repo:
@@ -57,9 +60,9 @@ def open_setup(
         except BadInput as problem:
             if needs_project and not projects:
                 raise BadInput(
-                    f"{problem} Run this in one, pass --repo PATH, or list projects in {file}."
+                    f"{problem} Run this in one, pass --repo PATH, or add projects to {file}"
+                    " with landdesk init."
                 ) from None
-    folder = state_folder()
     journal, cache = Journal(folder), Cache(folder)
     lookouts = [Lookout(project, journal, cache, patient) for project in projects]
     return Setup(folder, config, journal, cache, lookouts)
@@ -75,7 +78,5 @@ def user_name() -> str:
 def _project_in(path: Path, config: Config, lasting: bool) -> Project:
     """HEAD in a shell command is that of the worktree it names. A bot outlives worktrees."""
     repository = Repository(path)
-    folders = (repository.folder, repository.main_folder, repository.git_dir)
-    listed = (project for project in config.projects.values() if Path(project.repo) in folders)
-    project = next(listed, None) or config.project_at(repository.main_folder)
+    project = config.project_of(repository.folders) or config.project_at(repository.main_folder)
     return project if lasting else replace(project, repo=str(repository.folder))

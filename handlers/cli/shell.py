@@ -11,6 +11,7 @@ from bot.secrets import masked_values
 from bot.tasks.task import GOING
 from handlers.cards.card import Card, Span, item, line, masked
 from handlers.cli.invocation import Invocation
+from handlers.cli.own_commands import OWN_COMMANDS
 from handlers.cli.setup import open_setup, user_name
 from handlers.commands import registry
 from handlers.commands.caller import Caller, Seat
@@ -18,10 +19,6 @@ from handlers.commands.declaration import FINDING, TASK, Answer, Role
 from handlers.terminal.patience import explaining_a_long_wait
 from handlers.terminal.text import render, wants_colour
 
-OWN_COMMANDS = {
-    "run": "Start the bot: in Slack and Discord if their tokens are set, else in this terminal",
-    "demo": "Watch scripted agents take a sample repository through the real pipeline",
-}
 _ACROSS_PROJECTS = ("queue", "efforts", "spend", "extend")
 _CHAT_LAGS = "Chat will show this when one starts"
 _NEEDS_THE_BOT = {
@@ -73,15 +70,17 @@ def answer_once(invocation: Invocation) -> None:
 
 
 def _help(topic: str) -> Answer:
-    if does := OWN_COMMANDS.get(topic.casefold()):
-        return Answer(Card(topic.casefold(), (line(f"{does}."),)))
+    if one := OWN_COMMANDS.get(topic.casefold()):
+        width = max((len(param.usage) for param in one.params), default=0)
+        params = (item(Span(p.usage, "code", width=width), f"  {p.help}") for p in one.params)
+        return Answer(Card(one.short_usage, (line(f"{one.help}."), *params)))
     answer: Answer = registry.explain.run(topic)
     if topic:
         return answer
     width = answer.card.lines[0].spans[0].width
     own, options = (
         [item(Span(usage, "code", width=width), f"  {does}") for usage, does in table.items()]
-        for table in (OWN_COMMANDS, _OPTIONS)
+        for table in ({name: one.help for name, one in OWN_COMMANDS.items()}, _OPTIONS)
     )
     lines = (*own, *answer.card.lines, line("Options"), *options)
     return replace(answer, card=Card("landdesk COMMAND [ARGS] [OPTIONS]", lines))

@@ -1,0 +1,1 @@
+"""Getting Landdesk going: init, doctor, and the files that run it as a service."""

@@ -1,0 +1,1 @@
+"""landdesk doctor: tries each part, and says how to mend it."""

@@ -1,0 +1,1 @@
+"""landdesk init: asks, verifies, and writes only once everything is answered."""

@@ -1,0 +1,93 @@
+"""The project's forge and its Sentry, and their tokens."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from bot.errors import BadInput, suggestion
+from bot.forges.locate import Location, NoForge
+from bot.work.remotes import remote_urls
+from handlers.onboarding.doctor import forge
+from handlers.onboarding.doctor.project import try_sentry
+from handlers.onboarding.init.draft import Draft
+from handlers.onboarding.interview import say
+
+_KINDS = ("github", "gitlab", "gitea", "forgejo", "none")
+_SENTRY_TOKEN = "In Sentry, under User settings, make a personal token with the scope event:read."
+
+
+def set_up_forge(draft: Draft, base: str) -> None:
+    if not (location := _locate(draft)):
+        return
+    say(f"Forge: {location.path} at {location.web}")
+    name = next(filter(os.environ.get, location.token_envs), location.token_envs[0])
+    verify = partial(_with_variable, name, lambda: forge.read(draft.lookout(), base))
+    advice = f"A token puts pull requests and CI on the desk. {forge.token_advice(location)}"
+    if not draft.keyring.obtain(name, verify, advice, optional=True):
+        say(f"Without {name}, the desk shows branches only.")
+
+
+def set_up_sentry(draft: Draft) -> None:
+    def read(typed: str) -> bool:
+        if typed.casefold() == "none":
+            return False
+        if not (names := re.fullmatch(r"([\w.-]+)\s*/\s*([\w.-]+)", typed)):
+            raise BadInput("Give the two names in its address, such as acme/shop, or none.")
+        draft.set("watches.sentry.organization", names[1])
+        draft.set("watches.sentry.project", names[2])
+        return True
+
+    now = draft.project.watches.sentry
+    default = f"{now.organization}/{now.project}" if now.organization and now.project else "none"
+    if draft.interview.ask("sentry", "Sentry project, as ORGANIZATION/PROJECT", read, default):
+        verify = partial(_with_variable, now.token_env, lambda: try_sentry(draft.lookout()))
+        draft.keyring.obtain(now.token_env, verify, _SENTRY_TOKEN, optional=True)
+
+
+def _locate(draft: Draft) -> Location | None:
+    interview = draft.interview
+    if url := interview.given("forge-url"):
+        draft.set("forge.url", url)
+    if not interview.given("forge"):
+        with suppress(NoForge):
+            return draft.lookout().hosting.location()
+    urls = remote_urls(draft.project, draft.lookout().repository.settings())
+    is_hosted = bool(re.match(r"(?!file:)[^/]+:", next(iter(urls.values()), "")))
+    if interview.given("forge") or (
+        is_hosted and interview.at_a_terminal and not draft.project.forge.kind
+    ):
+        question = f"Which forge is the remote on: {', '.join(_KINDS)}?"
+        draft.set("forge.kind", interview.ask("forge", question, _kind, "none"))
+    try:
+        return draft.lookout().hosting.location()
+    except NoForge as why:
+        if draft.project.forge.kind in ("", "none"):
+            say(f"Forge: none. {why}" if is_hosted else "Forge: none")
+            return None
+
+    def read(typed: str) -> Location:
+        draft.set("forge.url", typed if "://" in typed else f"https://{typed}")
+        try:
+            return draft.lookout().hosting.location()
+        except NoForge as why:
+            raise BadInput(str(why)) from None
+
+    return interview.ask("forge-url", "The forge's web address", read)
+
+
+def _kind(typed: str) -> str:
+    if typed.casefold() not in _KINDS:
+        raise BadInput(f"Say one of {', '.join(_KINDS)}.{suggestion(typed, _KINDS)}")
+    return typed.casefold()
+
+
+def _with_variable(name: str, attempt: Callable[[], str], token: str) -> str:
+    """Clients read their token from the environment. One that fails is not left there."""
+    os.environ[name] = token
+    try:
+        return attempt()
+    except BaseException:
+        del os.environ[name]
+        raise

@@ -1,0 +1,1 @@
+"""The files that have systemd or launchd keep the bot running."""
