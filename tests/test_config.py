@@ -15,6 +15,18 @@ def test_the_example_loads():
     assert "U0123456" in shop.admins
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_windows_and_ids_as_numbers_read_the_same(tmp_path, encoding, newline, quote):
+    id = "1234567890123456789"
+    own = f"discord_channel = {quote}{id}{quote}\nadmins = [{quote}{id}{quote}]\n"
+    own += 'setup = """\nmake\nmake café\n"""\n'
+    (tmp_path / "team.toml").write_text(SHOP + own, encoding, newline=newline)
+    shop = load(tmp_path / "team.toml").projects["shop"]
+    assert (shop.discord_channel, shop.admins, shop.setup) == (id, (id,), "make\nmake café")
+
+
 def test_a_project_inherits_and_adds_members(tmp_path):
     file = tmp_path / "team.toml"
     top = 'members = ["U1"]\ndigest = "off"\nnotices = { finding = "off" }\n'

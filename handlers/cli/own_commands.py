@@ -1,7 +1,8 @@
 """The commands that only a shell has. Each imports what it needs when it runs, since the chat
 libraries take longer to load than a view takes to answer."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.errors import BadInput
@@ -10,7 +11,13 @@ from handlers.commands.declaration import Command, Param
 from handlers.commands.parsing import bind, option_in
 
 
-def carry_out(command: Command, invocation: Invocation) -> None:
+@dataclass(frozen=True)
+class OwnCommand(Command):
+    run: Callable[[Invocation, dict[str, Any]], Any]
+    """Prints for itself."""
+
+
+def carry_out(command: OwnCommand, invocation: Invocation) -> None:
     words = invocation.words[1:]
     known = {param.name for param in command.params}
     for name, _ in filter(None, map(option_in, words)):
@@ -79,16 +86,16 @@ _MANAGER = Param("manager", "Default: this system's", "word", choices=("systemd"
 OWN_COMMANDS = {
     command.name: command
     for command in (
-        Command("init", "Set up this repository: its chat, agents and watches", _INIT, _init),
-        Command("doctor", "Try every part, and say how to mend what fails", (_SPEND,), _doctor),
-        Command(
+        OwnCommand("init", "Set up this repository: its chat, agents and watches", _INIT, _init),
+        OwnCommand("doctor", "Try every part, and say how to mend what fails", (_SPEND,), _doctor),
+        OwnCommand(
             "run",
             "Start the bot: in Slack and Discord if it has their tokens, else in this terminal",
             (_TERMINAL,),
             _run,
         ),
-        Command("service", "Print a systemd unit or a launchd file", (_MANAGER,), _service),
-        Command(
+        OwnCommand("service", "Print a systemd unit or a launchd file", (_MANAGER,), _service),
+        OwnCommand(
             "demo",
             "Watch scripted agents take a sample repository through the real pipeline",
             (),

@@ -62,8 +62,9 @@ class Interview:
         return self.ask("", question, yes_or_no, "yes" if default else "no")
 
     def line(self, prompt: str, hidden: bool = False) -> str:
+        prompt += " " if prompt.endswith("?") else ": "
         try:
-            return cleaned((getpass.getpass if hidden else input)(harmless(f"{prompt}: ")))
+            return cleaned((getpass.getpass if hidden else input)(harmless(prompt)))
         except (EOFError, KeyboardInterrupt):
             raise Stopped from None
         except UnicodeDecodeError:

@@ -87,7 +87,7 @@ class Screen:
 
     async def answer(self, question, keys, end="\n"):
         await self.sees(question)
-        await eventually(lambda: self.shown.endswith(": "))
+        await eventually(lambda: self.shown.endswith((": ", "? ")))
         os.write(self.ours, (keys + end).encode())
 
     def close(self):

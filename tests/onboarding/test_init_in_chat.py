@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -68,17 +70,18 @@ async def test_from_nothing_to_a_verdict_in_chat(lead, repo):
     secrets = ("a-mistaken-secret", *lead.tokens.values())
     assert [one for one in secrets if one in screen.shown + config] == []
     (desk,) = chat.seen
-    assert (desk.channel, "verdict needed on F1" in desk.text) == (chat.channel, True)
+    assert desk.channel == chat.channel
+    assert "F1 (SQL injection)" in desk.text
 
     await lead.starts_the_bot()
     await chat.command(chat.ben, "verdict F1 real")
 
-    async def verdicts():
-        found = json.loads((await lead.runs("findings", "--all", "--json")).out)["findings"]
-        return [finding["verdict"] for finding in found]
-
-    await eventually(lambda: any(re.search(r"F1.* real", seen.text) for seen in chat.seen[1:]))
-    assert await verdicts() == ["real"]
+    with closing(sqlite3.connect(lead.state / "journal.db")) as journal:
+        await eventually(
+            lambda: journal.execute("SELECT 1 FROM inbox WHERE waiting IS NULL").fetchall()
+        )
+    found = json.loads((await lead.runs("findings", "--all", "--json")).out)["findings"]
+    assert [finding["verdict"] for finding in found] == ["real"]
 
 
 @pytest.mark.parametrize(("surface", "key"), [("slack", "\x03"), ("discord", "\x04")])

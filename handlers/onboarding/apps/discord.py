@@ -54,7 +54,7 @@ class DiscordApp:
     def invitation(self) -> str:
         wanted = discord.Permissions(**dict.fromkeys(PERMISSIONS, True))
         link = discord.utils.oauth_url(self._id, permissions=wanted)
-        return f"Invite the bot to your server, and add it to any private channel: {link}"
+        return f"Invite the bot to your server, and add it to a private channel: {link}"
 
     def settings(self) -> Iterator[Result]:
         application = self._ask(discord.Client.application_info)

@@ -19,7 +19,7 @@ RIGHTS = {
     "github": "the scope repo; if fine-grained, write on Contents and Pull requests, and read on"
     " Actions and Commit statuses",
     "gitlab": "the scope api, and the role Developer",
-    "gitea": "write on repository and issue",
+    "gitea": "write on repository, and read on issue",
 }
 _TOKEN_PAGES = {
     "github": "settings/tokens/new?scopes=repo&description=Landdesk",

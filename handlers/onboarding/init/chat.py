@@ -15,8 +15,8 @@ from handlers.onboarding.results import show
 _PLACES = (*CHAT_TOKENS, TERMINAL)
 _CHAT_FLAGS = ("channel", "public", "members-channel", "admins", "members")
 _PUBLIC = (
-    "Is it public, so that people outside your team can read it?"
-    " Then it shows only pushed work, and no security findings"
+    "A channel that people outside your team can read gets only pushed work, and no security"
+    " findings.\nIs it public in that sense (yes or no)?"
 )
 _ROLES = {
     "admins": "Admins, who approve parked work and switch watches (names, with commas)",
@@ -70,7 +70,7 @@ def _ask_channels(app: App, draft: Draft) -> str:
     while interview.at_a_terminal and not interview.given("channel"):
         if joined:
             say(f"The bot is in {listed([one.label for one in joined], 20)}.")
-        say(f"For another: {app.invitation()}" if joined else app.invitation())
+        say(f"Not listed? {app.invitation()}" if joined else app.invitation())
         if joined:
             break
         interview.line("Press Enter once that is done")
@@ -88,7 +88,12 @@ def _ask_channels(app: App, draft: Draft) -> str:
 
     # What was said of one channel does not hold for another, and a wrong "no" would leak.
     known = "yes" if project.public else "no" if channel == getattr(project, key) else ""
-    draft.set("public", public := interview.ask("public", _PUBLIC, yes_or_no, known))
+    public = interview.ask("public", _PUBLIC, yes_or_no, known)
+    others = [name for name in CHAT_TOKENS if name != app.name and project.channels(name)]
+    if others and project.public and not public:
+        say(f"It is treated as public all the same, since the {others[0].title()} channel is.")
+        public = True
+    draft.set("public", public)
 
     def private(typed: str) -> str:
         if (found := _channel(app, typed) if names_in(typed) else "") == channel:
@@ -106,9 +111,9 @@ def _ask_channels(app: App, draft: Draft) -> str:
 def _channel(app: App, typed: str) -> str:
     """Lists them again, since the bot may just have been invited."""
     try:
-        channel = pick(typed, app.channels(), "channel with the bot in it").id
+        channel = pick(typed, app.channels(), "channel").id
     except BadInput as problem:
-        raise BadInput(f"{problem} {app.invitation()}") from None
+        raise BadInput(f"{problem} Only those with the bot in count. {app.invitation()}") from None
     app.try_channel(channel)
     return channel
 
