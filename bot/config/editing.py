@@ -1,15 +1,19 @@
 """Adds to the configuration file, and keeps what is there, comments included."""
 
+import tomllib
 from collections.abc import Mapping, MutableMapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from bot.config.file import interpret
 from bot.config.settings import Config
 from bot.config.text import read_text, replace_text
+from bot.errors import BadInput
 
 _HEADING = "# Landdesk's settings. After a change, run landdesk doctor and restart the bot.\n"
 
@@ -44,21 +48,31 @@ class Edit:
     def _edited(self) -> str:
         before = read_text(self.file) if self.file.exists() else _HEADING
         interpret(before, self.file)
-        document = tomlkit.parse("\n".join([*before.splitlines(), ""]))
-        for keys, value in self._values.items():
-            if (table := _table(document, keys[:-1])).get(keys[-1]) != value:
-                table[keys[-1]] = value
-        for keys, entries in self._additions.items():
-            _extend(_table(document, keys[:-1]), keys[-1], entries)
-        return tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in before else "\n")
+        lines = before.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n") + "\n"
+        # Among dotted keys, a new table's header would capture the lines that follow it.
+        for with_headers in (True, False):
+            document = tomlkit.parse(lines)
+            for keys, value in self._values.items():
+                if (table := _table(document, keys[:-1], with_headers)).get(keys[-1]) != value:
+                    table[keys[-1]] = value
+            for keys, entries in self._additions.items():
+                _extend(_table(document, keys[:-1], with_headers), keys[-1], entries)
+            with suppress(tomllib.TOMLDecodeError):
+                if tomllib.loads(text := tomlkit.dumps(document)) == document.unwrap():
+                    return text.replace("\n", "\r\n" if "\r\n" in before else "\n")
+        raise BadInput(
+            f"{self.file} is laid out in a way that Landdesk cannot add to safely."
+            " Give each project a [projects.NAME] table."
+        )
 
 
-def _table(table: MutableMapping[str, Any], keys: Keys) -> MutableMapping[str, Any]:
+def _table(
+    table: MutableMapping[str, Any], keys: Keys, with_headers: bool
+) -> MutableMapping[str, Any]:
     for depth, key in enumerate(keys):
         if key not in table:
-            # Below a project's own table, an inline one is valid however that was written.
-            is_inline = depth > 1 or isinstance(table, tomlkit.items.InlineTable)
-            table[key] = tomlkit.inline_table() if is_inline else tomlkit.table(depth == 0)
+            has_header = with_headers and depth < 2 and not isinstance(table, InlineTable)
+            table[key] = tomlkit.table(depth == 0) if has_header else tomlkit.inline_table()
         table = table[key]
     return table
 

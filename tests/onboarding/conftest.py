@@ -26,7 +26,7 @@ def no_agents_of_this_machine(scratch_home, tmp_path, monkeypatch):
     """PATH holds only what a test needs, and what init adopts does not outlive the test."""
     programs = tmp_path / "programs"
     programs.mkdir()
-    for name in ("git", "bash", "sh", "bwrap", "touch", "cat", "env", "node"):
+    for name in ("git", "bash", "sh", "bwrap", "touch", "cat", "mkdir", "env", "node"):
         if found := shutil.which(name):
             (programs / name).symlink_to(found)
     monkeypatch.setenv("PATH", str(programs))

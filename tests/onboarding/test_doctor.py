@@ -91,7 +91,7 @@ def test_probes_run_together_and_one_that_hangs_or_breaks_is_unknown():
     probes = [
         Probe("meets", meets, ""),
         Probe("hangs", hangs, "", 0),
-        Probe("bug", dict().popitem, ""),
+        Probe("bug", {}.popitem, ""),
     ]
     found = [(result.part, result.status) for result in side_by_side(probes)]
     never.set()
@@ -136,6 +136,7 @@ def test_a_real_gitea_tells_a_writing_token_from_a_reading_one(
 ):
     forge, rights = gitea.project(), ("shop origin", "shop forge", "shop publishing")
     Project(forge, repo, tmp_path)
+    forge.until("", lambda found: not found["empty"])
     configure(AGENT, 'forge.kind = "gitea"')
     monkeypatch.setenv("GITEA_TOKEN", gitea.token)
     assert statuses(doctor(landdesk), *rights) == ["ok", "ok", "ok"]

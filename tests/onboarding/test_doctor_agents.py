@@ -100,12 +100,15 @@ def test_a_missing_program_login_or_key_each_have_their_fix(landdesk, configure,
 @slow
 def test_the_judges_key_is_tried_with_a_request_that_is_free(landdesk, configure, monkeypatch):
     def answer(request):
-        is_known = request.headers["x-api-key"] == "good-key"
-        return Answer({"input_tokens": 8}, 200 if is_known else 401)
+        is_known = "good-key" in str(request.headers)
+        return Answer(
+            {"input_tokens": 8}, 200 if is_known else 401, {"content-type": "application/json"}
+        )
 
     with Loopback(answer) as server:
         configure(f'[judge]\non = true\nurl = "{server.url}"\n')
         for key, status in (("", "failed"), ("bad-key", "failed"), ("good-key", "ok")):
             monkeypatch.setenv("ANTHROPIC_API_KEY", key)
-            assert doctor(landdesk)["judge"]["status"] == status
+            found = doctor(landdesk)["judge"]
+            assert found["status"] == status, found["detail"]
     assert {request.path for request in server.requests} == {"/v1/messages/count_tokens"}

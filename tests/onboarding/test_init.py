@@ -134,7 +134,7 @@ def test_an_edit_keeps_the_file_however_it_is_laid_out(tmp_path, written):
     file.symlink_to(real)
     before, edit = load(file), Edit(file)
     edit.set(("projects", "b", "repo"), "b")
-    edit.set(("agents", "codex"), {"harness": "codex"})
+    edit.set(("agents", "codex", "harness"), "codex")
     for name in "ab":
         edit.set(("projects", name, "watches", "sentry", "project"), name)
         edit.set(("projects", name, "public"), True)

@@ -95,7 +95,8 @@ def test_a_check_sees_neither_the_file_nor_its_values(landdesk, repo, monkeypatc
         f"checks.look = 'seen=$({look}); {unseen}'\n"
     )
     repo.branch("one", {"cart.py": numbered(l1="one")})
-    assert landdesk.json("check", "one")["result"] == "green"
+    checked = landdesk.json("check", "one")
+    assert checked["result"] == "green", checked["reason"]
     assert doctor(landdesk)["sandbox"]["status"] == "ok"
 
 

@@ -1,7 +1,6 @@
 """Offers the agents that this machine has, and says who would pay for each."""
 
 import os
-from dataclasses import asdict
 
 from bot.agents import harnesses
 from bot.agents.payer import installed, payer_of
@@ -47,8 +46,9 @@ def set_up_agents(draft: Draft, user: str) -> None:
     if found or draft.interview.given("agents"):
         question = f"Which may members start: {', '.join(found)}?"
         for name in draft.interview.ask("agents", question, read, "none"):
-            table = {key: value for key, value in asdict(found[name]).items() if value}
-            draft.edit.set(("agents", name), table)
+            draft.edit.set(("agents", name, "harness"), found[name].harness)
+            if command := list(found[name].command):
+                draft.edit.set(("agents", name, "command"), command)
     for variable in map(harnesses.key_name, draft.edit.config().agents.values()):
         if key := os.environ.get(variable, "").strip():
             draft.keyring.note(variable, key)
