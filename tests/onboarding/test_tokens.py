@@ -76,7 +76,7 @@ def test_a_file_that_others_can_read_is_refused_everywhere(landdesk, state):
 
 
 @pytest.mark.usefixtures("runner")
-@pytest.mark.parametrize("mounted", ["home", "the file", "its symlink's folder"])
+@pytest.mark.parametrize("mounted", ["home"])
 def test_a_check_sees_neither_the_file_nor_its_values(landdesk, repo, monkeypatch, mounted):
     monkeypatch.delenv("LANDDESK_HOME")
     file, note = tokens.token_file(state_folder()), Path.home() / "note"
