@@ -28,6 +28,7 @@ class Faults:
         return [
             *(self.dropped_sockets, self.silent_sockets, self.redelivery, self.storm),
             *(self.full_disk, self.revoked_slack_token, self.revoked_discord_token),
+            self.silent_remote,
         ]
 
     def at_rest(self):
@@ -80,6 +81,15 @@ class Faults:
         self._expect(not any(await asyncio.gather(*asking)), "lost: acknowledged on a full disk")
         bot.rlimit(resource.RLIMIT_FSIZE, limits)
         await self.people.cards(await self.people.push_a_flaw())
+
+    async def silent_remote(self):
+        """The bot is killed while a fetch hangs."""
+        stage, mark = self.stage, self.stage.folder / f"hung{next(self.stage.numbers)}"
+        setting = "remote.origin.uploadpack"
+        await stage.git(stage.repo.git, "config", setting, f"touch {mark}; sleep 3000 #")
+        await self.people.wait(mark.exists, "a fetch")
+        await stage.git(stage.repo.git, "config", "--unset", setting)
+        await stage.relaunch()
 
     async def revoked_slack_token(self):
         await self._revoked(self.stage.slack, "token_revoked", "token_revoked")

@@ -26,10 +26,7 @@ class Killer:
     async def kill(self, moment):
         stage, share = self._stage, self._dice.random()
         if moment == START_UP:
-            if any(chat.connected for chat in stage.chats):
-                await stage.relaunch(signal.SIGTERM)
-            with suppress(TimeoutError):
-                await eventually(lambda: any(chat.connected for chat in stage.chats), share * 2.5)
+            await self._catch_it_starting(share)
         else:
             await stage.up()
             if moment == RANDOM:
@@ -38,6 +35,23 @@ class Killer:
                 moment = RANDOM
         self.hits[moment] += 1
         await stage.relaunch()
+
+    async def _catch_it_starting(self, share):
+        """Mostly once it has opened the journal, since loading Python changes nothing."""
+        stage = self._stage
+
+        def is_connected():
+            return any(chat.connected for chat in stage.chats)
+
+        if is_connected():
+            await stage.relaunch(signal.SIGTERM)
+        if share > 0.2:
+            logged = stage.log.stat().st_size
+            await stage.until(
+                lambda: stage.log.stat().st_size > logged or is_connected(), "a start"
+            )
+        with suppress(TimeoutError):
+            await eventually(is_connected, share / 2)
 
     async def _ambush(self, wanted, share):
         stage, hit = self._stage, threading.Event()

@@ -29,7 +29,7 @@ class Soak:
         self.dice = Random(options.seed)
         self.people = People(stage)
         self.traffic = Traffic(self.people, options.seed)
-        self.killer = Killer(stage, self.dice)
+        self.killer = Killer(stage, Random(options.seed))
         self.faults = Faults(stage, self.people, Weather(stage, Random(options.seed)), self.dice)
         self.happened, self.medians = Counter(), {}
         self.began = time.monotonic()

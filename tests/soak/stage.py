@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import signal
 import sys
 from collections import Counter
@@ -57,8 +58,9 @@ class Stage(Team):
         self.process = await self.spawn()
 
     async def relaunch(self, how=signal.SIGKILL):
-        with suppress(ProcessLookupError):
-            await self.stop(how)
+        if self.process.returncode is None:
+            with suppress(ProcessLookupError):  # send_signal could reap it behind asyncio's back.
+                os.kill(self.process.pid, how)
         await self.process.wait()
         if self.process.returncode not in (0, -how):
             self.problems.append(f"crashed: the bot ended with status {self.process.returncode}")
