@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from bot.config.tokens import token_file
 from bot.runner.paths import exists, trail, within
 from bot.runner.room import CannotStart, Room
 
@@ -60,7 +61,9 @@ def lay_out(room: Room, tools: Iterable[Path], state: Path) -> Layout:
     wanted |= dict.fromkeys(filter(exists, real(room.own)), Access.WRITE)
     readable = filter(exists, real(room.readable))
     wanted |= {path: Access.READ for path in readable if path not in own[:2]}
-    wanted |= dict.fromkeys((*real(room.hidden), state.resolve()), Access.HIDE)
+    # An entry in `mounts` may name the token file, or the folder that its symlink leads to.
+    secret = state.resolve(), *filter(exists, [token_file(state).resolve()])
+    wanted |= dict.fromkeys((*real(room.hidden), *secret), Access.HIDE)
     layout = _without_repeats(wanted, state.resolve())
     shown = layout.having(Access.READ, Access.WRITE)
     layout.links.extend(link for link in dict.fromkeys(links) if not _shows(layout, link, shown))

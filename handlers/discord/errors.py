@@ -28,8 +28,8 @@ class Code(IntEnum):
 
 
 BAD_TOKEN = (
-    "Discord rejected DISCORD_BOT_TOKEN. In the Developer Portal open Bot, choose Reset Token, "
-    "and set DISCORD_BOT_TOKEN to the new token."
+    "Discord rejected DISCORD_BOT_TOKEN. In the Developer Portal open Bot and choose Reset "
+    "Token. Run landdesk init to enter it."
 )
 MISSING_INTENT = (
     "Discord does not let the bot read replies. In the Developer Portal open Bot and turn on "

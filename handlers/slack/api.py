@@ -33,8 +33,8 @@ BAD_TOKEN = frozenset(
     }
 )
 BOT_TOKEN_FIX = (
-    "Set SLACK_BOT_TOKEN to the Bot User OAuth Token (xoxb-…) from the app's "
-    "OAuth & Permissions page."
+    "SLACK_BOT_TOKEN must be the Bot User OAuth Token (xoxb-…) from the app's "
+    "OAuth & Permissions page. Run landdesk init to enter it."
 )
 _FIXES = {
     **dict.fromkeys(BAD_TOKEN, BOT_TOKEN_FIX),

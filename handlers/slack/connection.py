@@ -63,9 +63,9 @@ async def _socket_url(app_token: str, api_url: str) -> str:
     )
     if "error" in answer:
         raise Impossible(
-            f"Slack rejected the app token ({answer['error']}). Set SLACK_APP_TOKEN to an "
+            f"Slack rejected the app token ({answer['error']}). SLACK_APP_TOKEN must be an "
             "app-level token (xapp-…) with the scope connections:write, from the app's "
-            "Basic Information page."
+            "Basic Information page. Run landdesk init to enter it."
         )
     return str(answer["url"])
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tests.fakes.chat import Seen
 
-MANIFEST = json.loads((Path(__file__).parents[2] / "docs/slack-manifest.json").read_text("utf-8"))
+_MANIFEST_FILE = Path(__file__).parents[2] / "handlers/onboarding/apps/slack-manifest.json"
+MANIFEST = json.loads(_MANIFEST_FILE.read_text("utf-8"))
 
 TEAM, GROUP = "T0TEAM", "S0REVIEWERS"
 CHANNEL, OTHER_CHANNEL, UNJOINED_CHANNEL = "C0SHOP", "C0OTHER", "C0UNJOINED"
