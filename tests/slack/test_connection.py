@@ -83,7 +83,7 @@ async def test_stops_promptly_on_a_silent_socket(slack, surface, running):
 @pytest.mark.parametrize("setting", ["bot_token", "app_token"])
 @pytest.mark.parametrize("token", ["wrong", ""])
 async def test_a_rejected_token_names_its_variable(new_surface, setting, token):
-    with pytest.raises(Impossible, match=f"Set SLACK_{setting.upper()} to"):
+    with pytest.raises(Impossible, match=f"SLACK_{setting.upper()} must be"):
         await new_surface(**{setting: token}).run(Recorder())
 
 
