@@ -75,7 +75,8 @@ _ASSIGNMENT = re.compile(
 _POSITIONAL = re.compile(
     r"""(?:--|ENV \w{0,40}?|<)(?P<name>(?i:password|secret|token|api[_-]?key))[ >]["']?"""
     r"""(?P<value>[\w+/=!@#%^*.-]{8,200})(?![^\s"'<])"""
-    r"""|\b(?P<call>login|jwt\.(?:sign|verify|encode|decode))\([^()\n,]{1,80}, ?"""
+    r"""|\b(?P<call>login|(?:HTTP|Set)?(?:Basic|Digest|Plain)Auth|UserPassword"""
+    r"""|jwt\.(?:sign|verify|encode|decode))\((?:"", ?)?[^()\n,]{1,80}, ?"""
     r"""["'](?P<argument>[^\s"']{6,200})["']"""
 )
 # Whatever is written under such a name lets its reader forge a login.
@@ -84,7 +85,7 @@ _SIGNING_KEY = re.compile(
     r"""(?:(?:["']\])? ?:?= ?(?:b|\[\]byte\()?|(?:["']\))? (?:\|\||\?\?|or) |["'], ?)"""
     r"""(?P<quote>["'])(?P<value>[^"'\n]{4,200})(?P=quote)(?![,:] ?["'])"""
 )
-_IN_EVERY_NAME = ("pass", "pwd", "secret", "token", "credent", "key", "appid", "login(", "jwt.")
+_IN_EVERY_NAME = "pass pwd secret token credent key appid login( auth( jwt."
 """The three patterns above are slow, and none can match without one of these."""
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 _LONGEST_KEY = 20_000
@@ -168,14 +169,14 @@ def _url_logins(text: str) -> Iterator[Candidate]:
 
 def _named_values(text: str) -> Iterator[Candidate]:
     folded = text.casefold()
-    if not any(word in folded for word in _IN_EVERY_NAME):
+    if not any(word in folded for word in _IN_EVERY_NAME.split()):
         return
     for match in _SIGNING_KEY.finditer(text):
         if _is_literal(match["value"]):
             yield Candidate("signing", *match.span("value"))
     for match in _POSITIONAL.finditer(text):
         group = "value" if match["name"] else "argument"
-        name = match["name"] or ("password" if match["call"] == "login" else "secret")
+        name = match["name"] or ("secret" if match["call"].startswith("jwt") else "password")
         if _is_literal(match[group]) and (
             looks_random(match[group]) or (re.search(r"\d", match[group]) and name == "password")
         ):

@@ -121,3 +121,16 @@ def test_random_values_are_told_from_words():
     assert sum(looks_random(noise(32, seed=seed)) for seed in range(200)) >= 190
     worded = ["ThisIsMyPassword2024", "config/oauth2/client.json", "abcdefgh12345678", "x" * 30]
     assert not any(map(looks_random, worded))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        'smtp.PlainAuth("", "ana", "{}", host)',
+        'request.SetBasicAuth("ana", "{}")',
+        'HTTPBasicAuth("ana", "{}")',
+        'url.UserPassword("ana", "{}")',
+    ],
+)
+def test_a_password_given_by_position_is_hidden(call):
+    assert mask(call.format("hunter2x9")) == call.format(MASK)

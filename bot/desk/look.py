@@ -12,6 +12,7 @@ from bot.desk.tiers import place, position
 from bot.forecast.collisions import NO_FORECAST, Collision, Forecast, Unknown
 from bot.forecast.folding import folded
 from bot.forecast.lines import Lines
+from bot.forecast.warnings import Group, groups
 from bot.forges.board import PullRecord
 from bot.judge.findings import Finding
 from bot.judge.judgements import Judgement
@@ -68,6 +69,15 @@ class Look:
     def forecast(self) -> Forecast:
         join = partial(self.committed.joined, self._folded_live)
         return self.memo.of("forecast", join, self.committed, self._folded_live)
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        forecast = self.forecast
+        return self.memo.of("groups", lambda: groups(forecast.real.values()), forecast)
+
+    @cached_property
+    def by_name(self) -> dict[str, Work]:
+        return {work.name: work for work in self.works}
 
     @cached_property
     def committed(self) -> Forecast:

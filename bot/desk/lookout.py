@@ -68,9 +68,9 @@ class Lookout:
         self._one_at_a_time = threading.RLock()
         self._opening = threading.Lock()
         self._fetching = threading.Lock()
-        self._reviser = Reviser(cache)
+        self._reviser = Reviser(cache, f"forecast {project.repo}")
         self._placed = Memo(depth=3)
-        self.memo = Memo()
+        self.memo = Memo(depth=3)
         """For whatever is worked out about this project."""
         self.edits = Edits(project, journal.file.parent)
         self.forecaster = Forecaster(Path(project.repo), cache)

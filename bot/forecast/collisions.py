@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 from bot.forecast.conflicts import Conflicts
 from bot.git.history import Graph
@@ -40,6 +41,8 @@ class Collision:
 
     @property
     def written_paths(self) -> tuple[str, ...]:
+        if not self.generated:
+            return self.paths
         return tuple(path for path in self.paths if path not in self.generated)
 
     @property
@@ -69,6 +72,13 @@ class Collision:
         )
 
 
+def collision_from(stored: Mapping[str, Any]) -> Collision:
+    """Gives back the tuples that JSON turned into lists."""
+    lists = {key: tuple(stored.get(key, ())) for key in ("paths", "generated", "uncommitted")}
+    fields: dict[str, Any] = {**stored, **lists}
+    return Collision(**fields)
+
+
 @dataclass(frozen=True)
 class Unknown:
     a: str
@@ -91,6 +101,15 @@ class Forecast:
             for name in collision.works:
                 found[name].append(collision)
         return dict(found)
+
+    @cached_property
+    def real(self) -> Mapping[frozenset[str], Collision]:
+        """Those worth a warning, by their sides."""
+        return {c.sides: c for c in self.collisions if c.is_own and not c.only_generated}
+
+    @cached_property
+    def uncommitted(self) -> Sequence[Collision]:
+        return [collision for collision in self.real.values() if collision.uncommitted]
 
     def without(self, hidden: Collection[str]) -> "Forecast":
         return Forecast(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 
 from bot.forecast.shortcut import Shortcut, Verdict
 from bot.git.history import Graph
@@ -12,7 +13,11 @@ from bot.journal.cache import Cache
 
 
 class Conflicts:
-    def __init__(self, repository: Repository, cache: Cache, graph: Graph, rules: str) -> None:
+    def __init__(
+        self, repository: Repository, cache: Cache, graph: Graph, rules: str, lasting: bool = True
+    ) -> None:
+        """Verdicts that are not `lasting` stay off the disk."""
+        self._lasting = lasting
         self._repository = repository
         self._cache = cache
         self._graph = graph
@@ -30,7 +35,8 @@ class Conflicts:
             return verdicts
 
         kind = f"merge {self._rules}"
-        verdicts = self._cache.held(kind, pairs, lambda new: self._cache.through(kind, new, judge))
+        stored = partial(self._cache.through, kind, compute=judge)
+        verdicts = self._cache.held(kind, pairs, stored if self._lasting else judge)
         return {pair: paths for pair, paths in verdicts.items() if paths is not None}, unknown
 
     def only_through_base(self, cases: Iterable[tuple[str, str, str]]) -> set[tuple[str, str, str]]:

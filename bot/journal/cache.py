@@ -19,6 +19,7 @@ MOST_SPARE = 50_000
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT, at REAL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS slots (key TEXT PRIMARY KEY, value TEXT, at REAL);
 """
 
 
@@ -62,9 +63,18 @@ class Cache:
             )
         return answers
 
+    def get(self, slot: str) -> Any:
+        """What was last put there, or None. The value itself must say what it holds for."""
+        rows = self._run("SELECT value FROM slots WHERE key = ?", slot)
+        return json.loads(rows[0][0]) if rows else None
+
+    def put(self, slot: str, value: object) -> None:
+        self._run("REPLACE INTO slots VALUES (?, ?, ?)", slot, json.dumps(value), time.time())
+
     def forget_old(self) -> None:
         self._held.clear()
-        self._run("DELETE FROM answers WHERE at < ?", time.time() - KEPT_SECONDS)
+        for table in ("answers", "slots"):
+            self._run(f"DELETE FROM {table} WHERE at < ?", time.time() - KEPT_SECONDS)
 
     def _run(self, sql: str, *values: object) -> list[Any]:
         try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from bot.checks.check import digest
@@ -56,6 +57,14 @@ def ready_tier(lookout: Lookout, rows: Sequence[Row]) -> Landing:
 
 
 def _ordered(lookout: Lookout, rows: Sequence[Row], rules: str) -> Landing:
+    facts = [(row.work, row.facts.collisions) for row in rows]
+    found = lookout.memo.of("landing", partial(_in_order, lookout, rows, rules), facts, rules)
+    if any(one.by == "unknown" for one in found.blocked):
+        lookout.memo.forget("landing")
+    return found
+
+
+def _in_order(lookout: Lookout, rows: Sequence[Row], rules: str) -> Landing:
     if not (rows := in_turn(rows)):
         return Landing()
     names = {row.work.name for row in rows}

@@ -43,7 +43,7 @@ class Forecaster:
     """Stand-ins go to an overlay of their own, which the judge and the checks cannot read."""
 
     def __init__(self, folder: Path, cache: Cache) -> None:
-        self._folder, self._reviser = folder, Reviser(cache)
+        self._folder, self._reviser = folder, Reviser(cache, f"outlook {folder}")
         self._repository: Repository | None = None
         self._stored: dict[str, int] = {}
         self._one_at_a_time = threading.Lock()

@@ -30,16 +30,14 @@ class Steadying:
         """Each return doubles the time for which it must stay away. `owners` are of worktrees."""
         renamed = {name for tree, name in self._owners.items() if owners.get(tree, name) != name}
         self._owners = owners
-        current = {c.sides: c for c in forecast.collisions if c.is_own and not c.only_generated}
-        for sides, collision in current.items():
-            if collision.uncommitted:
-                seen = self._seen.setdefault(sides, _Seen(collision))
-                if seen.gone_at is not None:
-                    seen.hold = min(2 * seen.hold, LONGEST_HOLD_SECONDS)
-                seen.collision, seen.gone_at = collision, None
+        for collision in forecast.uncommitted:
+            seen = self._seen.setdefault(collision.sides, _Seen(collision))
+            if seen.gone_at is not None:
+                seen.hold = min(2 * seen.hold, LONGEST_HOLD_SECONDS)
+            seen.collision, seen.gone_at = collision, None
         held = []
         for sides, seen in list(self._seen.items()):
-            committed = current.get(sides)
+            committed = forecast.real.get(sides)
             if committed and committed.uncommitted:
                 continue
             seen.gone_at = now if seen.gone_at is None else seen.gone_at

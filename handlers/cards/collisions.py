@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from bot.desk.look import Look
 from bot.desk.tiers import catching_up, marked, where
-from bot.forecast.collisions import Collision
+from bot.forecast.collisions import Collision, Forecast
 from bot.forecast.lines import MOST_PATHS, Span, Spots, joined
-from bot.forecast.warnings import groups
 from bot.wording import counted, listed
 from handlers.cards.card import Card, Line, dim, heading, item, line
 
@@ -50,16 +50,12 @@ def more_warnings_card(rest: Sequence[Sequence[Collision]], project: str) -> Car
 
 def forecast_lines(look: Look) -> Iterator[Line]:
     forecast = look.forecast
-    found = by_urgency(groups(forecast.collisions))
+    found = look.memo.of("urgent", partial(by_urgency, look.groups), look.groups)
     spots = look.lines.of([c for group in found[:_MOST_LOCATED] for c in group[:_MOST_NAMED]])
-    for place, group in enumerate(found):
-        yield heading(f"⇄ {headline(group)}")
-        yield from map(item, _advice(group, look))
-        yield from map(item, located(group, spots) if place < _MOST_LOCATED else ())
-    notes: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for collision in forecast.collisions:
-        if collision.is_own and collision.only_generated:
-            notes[collision.paths] |= collision.sides
+    shared = [name for name, task in look.tasks.items() if task.workspace == "checkout"]
+    described = partial(_described, found, spots, look)
+    yield from look.memo.of("forecast lines", described, found, spots, look.works, shared)
+    notes = look.memo.of("generated", partial(_generated, forecast), forecast)
     for paths, names in notes.items():
         yield line(f"Generated files only: {listed(sorted(names))} clash in {where(paths)}.")
     for doubt in forecast.unknown:
@@ -67,6 +63,25 @@ def forecast_lines(look: Look) -> Iterator[Line]:
     if not (found or notes or forecast.unknown):
         count = counted(len(look.rows), "piece")
         yield line(f"No conflicts among {count} of work, or with {look.base}.")
+
+
+def _described(
+    found: Sequence[Sequence[Collision]], spots: Mapping[Collision, Spots], look: Look
+) -> list[Line]:
+    lines = []
+    for place, group in enumerate(found):
+        lines.append(heading(f"⇄ {headline(group)}"))
+        lines += map(item, _advice(group, look))
+        lines += map(item, located(group, spots) if place < _MOST_LOCATED else ())
+    return lines
+
+
+def _generated(forecast: Forecast) -> dict[tuple[str, ...], set[str]]:
+    notes: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for collision in forecast.collisions:
+        if collision.generated and collision.is_own and collision.only_generated:
+            notes[collision.paths].update(collision.sides)
+    return notes
 
 
 def located(group: Sequence[Collision], spots: Mapping[Collision, Spots]) -> Iterator[str]:
@@ -99,7 +114,7 @@ def _advice(group: Sequence[Collision], look: Look) -> Iterator[str]:
     for collision in group:
         if not collision.with_base:
             rivals[collision.gives_way].append(collision.other_than(collision.gives_way))
-    works = {work.name: work for work in look.works}
+    works = look.by_name
     behind = [collision for collision in group if collision.with_base]
     shedding = [works[c.a] for c in behind if c.a in works and works[c.a].shed]
     if plain := [c.a for c in behind if works.get(c.a) not in shedding]:

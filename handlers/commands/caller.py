@@ -58,6 +58,11 @@ class Caller:
         return self.act.actor.name
 
     @property
+    def in_shell(self) -> bool:
+        """Only there is an answer's data printed."""
+        return self.act.actor.surface == "shell"
+
+    @property
     def asker(self) -> Asker:
         return Asker(self.act.actor.id, self.name, self.act.actor.surface, self.channel)
 

@@ -5,7 +5,6 @@ from bot.desk.look import Look
 from bot.desk.lookout import Lookout
 from bot.desk.row import Row
 from bot.errors import BadInput
-from bot.forecast.warnings import groups
 from bot.forges.board import PullRecord
 from bot.landing.breakages import Breakage, Breakages
 from bot.landing.order import landing, ready_tier
@@ -38,7 +37,7 @@ def desk(caller: Caller, config: Config, tasks: Tasks, whose: str, all: bool) ->
         failing = [list(one.heads) for one in breakages]
         facts = {"order": ready.names, "green": green, "red": failing}
         together.append({"project": look.project.name, **facts})
-    listing = [row_data(look, row) for look, row in rows]
+    listing = [row_data(look, row) for look, row in rows if caller.in_shell]
     data = {"rows": listing, "together": together, "problems": problems}
     return Answer(desk_card(looks, rows, problems, lines), data)
 
@@ -52,8 +51,11 @@ def forecast(caller: Caller, tasks: Tasks, all: bool) -> Answer:
         lines += [line(strong(look.project.name))] * (len(looks) > 1)
         lines += forecast_lines(look)
         lines += order_lines(look, found, list(checked_lines(*_checked(tasks, look))))
-    count = counted(sum(len(groups(look.forecast.collisions)) for look in looks), "collision")
+    count = counted(sum(len(look.groups) for look in looks), "collision")
     names = ", ".join(look.project.name for look in looks)
+    card = Card(f"Forecast · {names} · {count}", tuple(lines))
+    if not caller.in_shell:
+        return Answer(card)
     data = {
         "collisions": [
             {"project": look.project.name, **vars(collision)}
@@ -73,7 +75,7 @@ def forecast(caller: Caller, tasks: Tasks, all: bool) -> Answer:
         ],
         "problems": problems,
     }
-    return Answer(Card(f"Forecast · {names} · {count}", tuple(lines)), data)
+    return Answer(card, data)
 
 
 def _lookout(caller: Caller, look: Look) -> Lookout:

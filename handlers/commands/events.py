@@ -37,7 +37,7 @@ def export_events(caller: Caller, config: Config, tasks: Tasks, since: str) -> A
             bring_up_to_date(tasks.journal, seat.lookout)
     if caller.at_the_machine:
         names[0] = None  # What belongs to no project, such as a raised daily limit.
-    if caller.act.actor.surface == "shell":
+    if caller.in_shell:
         return Answer(Card(), {"stream": _lines(tasks.journal, names, start, 0)})
     after = events.before_last(tasks.journal, names, start, MOST_IN_CHAT)
     if not (listed := list(_lines(tasks.journal, names, start, after))):

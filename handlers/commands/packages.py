@@ -24,7 +24,7 @@ def deps(caller: Caller, tasks: Tasks, all: bool) -> Answer:
 
     seat, cache = caller.one_seat(), Cache(tasks.journal.file.parent)
     repository = seat.lookout.repository
-    if caller.act.actor.surface == "shell" and repository.folder != repository.git_dir:
+    if caller.in_shell and repository.folder != repository.git_dir:
         locked, place = inventory.read_folder(repository, cache), "the working tree"
     else:
         base = seat.lookout.glance().trunk

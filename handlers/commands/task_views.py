@@ -124,7 +124,8 @@ def show_spend(caller: Caller, config: Config, tasks: Tasks) -> Answer:
     ]
     if silent := [task for task in recent if not (task.dollars or task.unpriced)]:
         lines.append(line(f"⚠ Not counted: {counted(len(silent), 'task')} that reported no usage."))
-    return Answer(Card("Spend", tuple(lines)), data | {"tasks": list(map(task_data, recent))})
+    data["tasks"] = list(map(task_data, recent if caller.in_shell else ()))
+    return Answer(Card("Spend", tuple(lines)), data)
 
 
 def task_data(task: Task) -> dict[str, object]:
