@@ -47,6 +47,8 @@ def test_a_project_inherits_and_adds_members(tmp_path):
         ('digest = "at nine"\n' + SHOP, "cron line"),
         ('members = "U1"\n' + SHOP, "members should be a list"),
         ('slack_token = "x"\n' + SHOP, "Tokens come from the environment"),
+        (SHOP + 'name = "store"', "Rename the table"),
+        ('sandbox =\u00a0"off"', "no-break spaces"),
         ("[projects.shop]\n", "projects.shop.repo is missing"),
         ("[projects.shop\n", "not valid TOML"),
     ],

@@ -51,7 +51,9 @@ def interpret(text: str, file: Path) -> Config:
     written = _parse(text, file)
     _spell_out(written)
     try:
-        _validated(written)
+        for name, project in _validated(written).projects.items():
+            if project.name not in ("", name):
+                raise BadInput(f"projects.{name}.name is not a setting. Rename the table instead.")
         config = _validated(_with_inheritance(written))
         config = _with_chat_ids(config, config.people)
         projects = {
@@ -111,7 +113,8 @@ def _parse(text: str, file: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{file} is not valid TOML: {error}.") from None
+        hint = " It has no-break spaces, as text from a web page does." * ("\u00a0" in text)
+        raise BadInput(f"{file} is not valid TOML: {error}.{hint}") from None
 
 
 def _spell_out(written: dict[str, Any]) -> None:

@@ -32,6 +32,7 @@ class SlackWithDirectory(FakeSlack):
             ),
             "conversations.info": ("channels:read", self._info),
             "users.conversations": ("channels:read", self._joined),
+            "users.info": ("users:read", lambda given: {"user": self._person(given["user"])}),
             "users.list": ("users:read", self._users),
             "usergroups.list": ("usergroups:read", self._groups),
         }
@@ -54,13 +55,15 @@ class SlackWithDirectory(FakeSlack):
         joined = (id for id in self.channels if id in self.workspace.joined - self.archived)
         return _page("channels", [self._channel(id) for id in joined], given)
 
+    def _person(self, id):
+        if id not in self.people:
+            raise SlackError("user_not_found")
+        flags = {"deleted": False, "is_bot": id in ids.BOT_IDS}
+        profile = {"real_name": self.people[id], "display_name": ""}
+        return {"id": id, "name": f"{id[2:].lower()}.s", "profile": profile} | flags
+
     def _users(self, given):
-        users = [
-            {"id": id, "name": f"{id[2:].lower()}.s", "deleted": False, "is_bot": id in ids.BOT_IDS}
-            | {"profile": {"real_name": name, "display_name": ""}}
-            for id, name in self.people.items()
-        ]
-        return _page("members", users, given)
+        return _page("members", list(map(self._person, self.people)), given)
 
     def _groups(self, _):
         return {"usergroups": [{"id": ids.GROUP, "name": "Code reviewers", "handle": "reviewers"}]}

@@ -101,6 +101,14 @@ def test_a_mistake_is_named_and_nothing_is_written(landdesk, state, flags, said)
     assert "hush" not in result.err
 
 
+def test_a_place_that_cannot_be_written_is_found_before_any_question(landdesk, repo):
+    result = landdesk("init", "--config", repo.path / "README/team.toml")
+    assert (result.out, result.err) == (
+        "",
+        f"Cannot write to {repo.path}/README: Not a directory.\n",
+    )
+
+
 def test_a_config_that_cannot_be_read_is_left_alone(landdesk, state, configure):
     configure(top="digest = ")
     before = (state / "config.toml").read_bytes()

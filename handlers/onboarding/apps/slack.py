@@ -16,7 +16,7 @@ from handlers.onboarding.apps.app import Named, answer_of
 from handlers.onboarding.results import Result
 from handlers.slack import blocks
 from handlers.slack.api import BAD_TOKEN, SLACK_API_URL, Json, WebApi, web_client
-from handlers.slack.people import SLACKBOT
+from handlers.slack.people import SLACKBOT, USER_ID
 
 MANIFEST = json.loads(Path(__file__).with_name("slack-manifest.json").read_text("utf-8"))
 MANIFEST_LINK = "https://api.slack.com/apps?new_app=1&manifest_json=" + quote(
@@ -96,26 +96,27 @@ class SlackApp:
         return label
 
     def people(self, typed: str, channel: str) -> list[Named]:
-        return self._everybody
+        if USER_ID.fullmatch(typed):  # Listing a large workspace takes minutes.
+            user = self._call("users.info", ["user_not_found"], user=typed).get("user")
+            if user and _is_a_person(user):
+                return [_person(user)]
+        by_id = [group for group in self._groups if group.id == typed]
+        return by_id or [*self._users, *self._groups]
 
     def post(self, channel: str, card: Card) -> None:
         shown = blocks.message(blocks.fit(card, can_attach=False))
         self._call("chat.postMessage", channel=channel, **shown)
 
     @cached_property
-    def _everybody(self) -> list[Named]:
+    def _users(self) -> list[Named]:
         """Slack has no search for people."""
-        users = self._pages("users.list", "members")
-        here = [
-            u for u in users if not (u.get("deleted") or u.get("is_bot") or u["id"] == SLACKBOT)
-        ]
+        return list(map(_person, filter(_is_a_person, self._pages("users.list", "members"))))
+
+    @cached_property
+    def _groups(self) -> list[Named]:
         groups = self._call("usergroups.list", _NO_GROUPS).get("usergroups", ())
         return [
-            *map(_person, here),
-            *(
-                Named(g["id"], f"the group @{g['handle']}", (g["handle"], g["name"]))
-                for g in groups
-            ),
+            Named(g["id"], f"the group @{g['handle']}", (g["handle"], g["name"])) for g in groups
         ]
 
     def _refuse_another_apps(self, token: str) -> None:
@@ -140,6 +141,10 @@ class SlackApp:
     def _call(self, method: str, tolerate: Collection[str] = (), **arguments: Any) -> Json:
         api = WebApi(self._token, self._url)
         return answer_of(self.name, partial(api.call, method, tolerate, **arguments))
+
+
+def _is_a_person(user: Json) -> bool:
+    return not (user.get("deleted") or user.get("is_bot") or user["id"] == SLACKBOT)
 
 
 def _person(user: Json) -> Named:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bot.config.settings import Config
 from bot.config.tokens import token_file
+from bot.errors import LanddeskError
 from bot.git.repository import OLDEST_GIT, git_version
 from bot.journal import lock
 from bot.journal.migrations import MIGRATIONS
@@ -52,14 +53,19 @@ def _git() -> Iterator[Result]:
     yield Result("git", "ok", f"{git_version()}.")
 
 
+def try_writing(folder: Path) -> Path:
+    """Returns the folder, or the one that it would be made in."""
+    folder = next(one for one in (folder, *folder.parents) if one.exists())
+    try:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(bytes(4096))
+    except OSError as error:
+        raise LanddeskError(f"Cannot write to {folder}: {error.strerror}.") from None
+    return folder
+
+
 def _disk(config: Config, state: Path) -> Iterator[Result]:
-    written = [next(f for f in (state, *state.parents) if f.exists()), Path(tempfile.gettempdir())]
-    for folder in written:
-        try:
-            with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
-                file.write(b"\0" * 4096)
-        except OSError as error:
-            raise OSError(f"Cannot write to {folder}: {error.strerror}") from None
+    written = map(try_writing, (state, Path(tempfile.gettempdir())))
     repos = (Path(project.repo) for project in config.projects.values())
     folders = [*written, *filter(Path.is_dir, repos)]
     free, fullest = min((shutil.disk_usage(folder).free, folder) for folder in folders)
@@ -106,7 +112,7 @@ def _sandbox(config: Config, state: Path) -> Iterator[Result]:
     with empty_room(config) as room:
         done = asyncio.run(runner.shell(script, room, SECONDS))
     if done.status != 0:
-        raise OSError(f"A shell does not run in {kind}: {done.output or 'it hung'}")
+        raise LanddeskError(f"A shell does not run in {kind}: {done.output or 'it hung'}")
     if shown := [str(file) for file in private if str(file) in done.output]:
         fix = "Take it, or the folder that holds it, out of `mounts`."
         yield Result("sandbox", "failed", f"Agents can read {' and '.join(shown)}.", fix)

@@ -1,5 +1,6 @@
 """Decides what there is to try, and reports."""
 
+import atexit
 import json
 import sys
 from collections import Counter
@@ -12,7 +13,7 @@ from bot.config import tokens
 from bot.config.file import default_file, load, named_file, state_folder
 from bot.config.settings import Config, Project
 from bot.errors import BadInput, LanddeskError
-from bot.git.program import GitError
+from bot.git.program import GitError, stop_all
 from bot.git.repository import Repository
 from bot.secrets import masked_values
 from bot.wording import counted, listed
@@ -30,6 +31,7 @@ _OFFER = (
 
 def doctor(repo: str | None, config_file: str | None, spend: bool, as_json: bool) -> None:
     asks = not as_json and sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+    atexit.register(stop_all)  # A probe that was given up on may have left a git running.
     results = []
     for result in _results(repo, config_file, spend, Interview({}, asks)):
         results.append(result)

@@ -23,6 +23,7 @@ from bot.runner.runner import CannotStart, Runner
 from bot.watches.standing import Standings
 from bot.wording import listed
 from handlers.onboarding.apps.app import App
+from handlers.onboarding.doctor.machine import try_writing
 from handlers.onboarding.doctor.project import checks
 from handlers.onboarding.init.agents import set_up_agents
 from handlers.onboarding.init.chat import set_up_chat
@@ -42,6 +43,8 @@ def init(
     keyring = Keyring(interview, tokens.saved(state))
     tokens.adopt(state)
     edit = Edit((named_file(config_file) or default_file()).absolute())
+    for place in (edit.file.resolve().parent, state):
+        try_writing(place)
     with TemporaryDirectory(prefix="landdesk-") as scratch:
         # Earlier switches count. Otherwise nothing is made until every answer is in.
         folder = state if (state / "journal.db").exists() else Path(scratch)
