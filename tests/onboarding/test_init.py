@@ -11,6 +11,7 @@ from bot.config.file import load
 from tests.agents.test_logins import log_in
 from tests.fakes.sentry import FakeSentry
 from tests.repos import Repo
+from tests.runner.needs import slow
 
 INIT = ("init", "--chat", "terminal")
 
@@ -34,7 +35,7 @@ def test_by_default_watches_tell_and_nothing_can_spend(landdesk, repo, state, cl
     assert (config.agents, config.judge.on, tokens.saved(state)) == ({}, False, {})
     on = {name: mode for name, mode in modes(landdesk).items() if mode != "off"}
     assert on == dict.fromkeys(("dependencies", "vulnerabilities", "circles"), "tell")
-    assert "Checks: Found make test." in said
+    assert "Checks: Found “make test”." in said
     assert "Desk · shop" in said
 
 
@@ -50,6 +51,7 @@ def test_it_says_whose_login_and_what_acting_costs(landdesk, state, claude):
     assert modes(landdesk)["vulnerabilities"] == "agents"
 
 
+@slow
 def test_a_second_run_keeps_what_people_switched(landdesk):
     landdesk.text(*INIT)
     landdesk.text("watch", "off", "circles")
@@ -59,6 +61,7 @@ def test_a_second_run_keeps_what_people_switched(landdesk):
     assert modes(landdesk) == before
 
 
+@slow
 def test_forge_and_sentry_tokens_are_verified_saved_and_then_found(
     landdesk, state, shop_on_github, configure, monkeypatch
 ):
@@ -114,6 +117,16 @@ def test_a_config_that_cannot_be_read_is_left_alone(landdesk, state, configure):
     before = (state / "config.toml").read_bytes()
     assert "not valid TOML" in landdesk(*INIT).err
     assert (state / "config.toml").read_bytes() == before
+
+
+def test_a_server_that_is_not_known_gets_no_token_until_it_is_named(
+    landdesk, repo, state, configure
+):
+    configure("fetch_seconds = 0")
+    repo.git("remote", "add", "origin", "work:acme/shop.git")
+    assert "Forge: none" in landdesk.text(*INIT)
+    assert load(state / "config.toml").projects["shop"].forge.kind == ""
+    assert "give --forge-url" in landdesk(*INIT, "--forge", "gitea").err
 
 
 def test_a_second_repository_of_the_same_name_needs_another(landdesk, state, tmp_path, configure):

@@ -9,6 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from bot.config import tokens
+from bot.config.file import load
 from handlers.onboarding.apps.slack import MANIFEST
 from tests.fakes.chat import eventually
 from tests.fakes.discord_directory import INVITED_WITH
@@ -138,3 +139,31 @@ async def test_where_discord_refuses_a_search_ids_and_roles_still_work(lead):
     lead.chat.api.allows_search = False
     await lead.sets_up("--admins", f"<@{lead.chat.ana}>,reviewers")
     assert lead.project.admins == (lead.chat.ana, lead.chat.group)
+
+
+@pytest.mark.parametrize("surface", ["slack"])
+async def test_a_forge_token_is_pasted_and_enter_never_agrees_to_spend(
+    lead, shop_on_github, configure, tmp_path, monkeypatch
+):
+    forge, screen, ran = shop_on_github.forge, lead.screen, tmp_path / "ran"
+    monkeypatch.delenv(forge.token_env)
+    (tmp_path / "programs/codex").touch(mode=0o700)
+    agent = f'[agents.mine]\nharness = "command"\ncommand = ["touch", "{ran}"]'
+    configure(f'sandbox = "off"\n{agent}', f'forge = {{ kind = "github", url = "{forge.url}" }}')
+    init = await lead.types("init")
+    await screen.answer(f"Paste {forge.token_env}", "stale")
+    await screen.sees("401")
+    await screen.answer(f"Paste {forge.token_env}", f"export {forge.token_env}={forge.token}")
+    await screen.answer("Where should the bot talk", "terminal")
+    for question in ("members start: codex? [none]", "Sentry", "that tell [ci,", "that act [none]"):
+        await screen.answer(question, "")
+    assert await init.wait() == 0
+    assert tokens.saved(lead.state) == {forge.token_env: forge.token}
+    assert list(load(lead.state / "config.toml").agents) == ["mine"]
+    watches = json.loads((await lead.runs("watches", "--json")).out)["watches"]
+    assert {watch["mode"] for watch in watches if watch["name"] != "sentry"} == {"tell"}
+
+    for answer in ("", "y"):
+        doctor = await lead.types("doctor")
+        await screen.answer("Send each agent one line", answer)
+        assert (await doctor.wait(), ran.exists()) == (0, bool(answer))

@@ -47,6 +47,7 @@ def _agent(part: str, agent: Agent, config: Config, state: Path, spend: bool) ->
         yield Result(part, "unknown", "It cannot be tried with no sandbox.", "Mend that first.")
         return
     uses = payer.said or "no key or login of Landdesk's"
+    where = "with no sandbox" if config.sandbox == "off" else "in the sandbox"
     with empty_room(config) as room:
         if not harnesses.program_of(agent).argv[0].startswith("/"):
             yield Result(part, "unknown", "Its program is in a repository.", "Try it on a task.")
@@ -54,12 +55,12 @@ def _agent(part: str, agent: Agent, config: Config, state: Path, spend: bool) ->
             detail = "Its login must be renewed, and two renewals at once would log you out."
             yield Result(part, "unknown", detail, "Stop the bot, and try again.")
         elif spend:
-            yield _judged(part, uses, asyncio.run(trial.send_one_line(runner, agent, room)))
+            yield _judged(part, where, uses, asyncio.run(trial.send_one_line(runner, agent, room)))
         else:
             found = f"It is installed, and gets {uses}."
             if trial.can_be_asked(agent):
                 asyncio.run(trial.start_offline(runner, agent, payer.login, room))
-                found = f"It starts in the sandbox, with {uses}."
+                found = f"It starts {where}, with {uses}."
             yield Result(part, "unknown", f"{found} Whether its model answers is untried.", _SPEND)
 
 
@@ -68,11 +69,11 @@ def _is_due_for_renewal(payer: Payer) -> bool:
     return payer.login is not None and payer.login.expiry(payer.login.read()) < soon
 
 
-def _judged(part: str, uses: str, tried: trial.Trial) -> Result:
+def _judged(part: str, where: str, uses: str, tried: trial.Trial) -> Result:
     ending = tried.ending
     if ending.kind in ("finished", "out-of-money"):
         cost = "is unpriced" if tried.dollars is None else f"cost ${tried.dollars:.2f}"
-        return Result(part, "ok", f"It answered from the sandbox, with {uses}. That {cost}.")
+        return Result(part, "ok", f"It answered {where}, with {uses}. That {cost}.")
     if ending.kind == "plan-limit":
         detail = f"It has reached the limit of {uses}."
         return Result(part, "failed", detail, "Wait for that to lift, or name a key in `key_env`.")

@@ -29,7 +29,8 @@ def side_by_side(probes: Sequence[Probe]) -> Iterator[Result]:
         is_late = thread.is_alive()
         yield from list(results)
         if is_late:
-            detail = f"{'The rest of it' if results else 'It'} gave no answer in {probe.seconds:g} seconds."
+            what = "The rest of it" if results else "It"
+            detail = f"{what} gave no answer in {probe.seconds:g} seconds."
             yield Result(probe.part, "unknown", detail, "Check the network, and try again.")
 
 

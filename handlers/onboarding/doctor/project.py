@@ -28,7 +28,7 @@ def probe(project: Project, publishes: bool) -> Probe:
 
 def checks(part: str, plan: Plan) -> Result:
     fix = 'Name them in the project\'s table, as in checks = { test = "pytest -q" }.'
-    if here := [check.name for check in plan.checks if check.runs_here]:
+    if here := [f"“{check.name}”" for check in plan.checks if check.runs_here]:
         return Result(part, "ok", " ".join((f"Found {listed(here, 6)}.", *plan.problems)))
     if plan.problems:
         return Result(part, "unknown", " ".join(plan.problems), fix)

@@ -20,6 +20,7 @@ _SENTRY_TOKEN = "In Sentry, under User settings, make a personal token with the 
 
 def set_up_forge(draft: Draft, base: str) -> None:
     if not (location := _locate(draft)):
+        say("Forge: none, so the desk shows no pull requests and no CI.")
         return
     say(f"Forge: {location.path} at {location.web}")
     name = next(filter(os.environ.get, location.token_envs), location.token_envs[0])
@@ -50,22 +51,15 @@ def _locate(draft: Draft) -> Location | None:
     interview = draft.interview
     if url := interview.given("forge-url"):
         draft.set("forge.url", url)
-    if not interview.given("forge"):
-        with suppress(NoForge):
-            return draft.lookout().hosting.location()
-    urls = remote_urls(draft.project, draft.lookout().repository.settings())
-    is_hosted = bool(re.match(r"(?!file:)[^/]+:", next(iter(urls.values()), "")))
-    if interview.given("forge") or (
-        is_hosted and interview.at_a_terminal and not draft.project.forge.kind
-    ):
+    is_unknown = not (draft.project.forge.kind or _location(draft))
+    if interview.given("forge") or (is_unknown and _has_a_server(draft)):
         question = f"Which forge is the remote on: {', '.join(_KINDS)}?"
-        draft.set("forge.kind", interview.ask("forge", question, _kind, "none"))
-    try:
-        return draft.lookout().hosting.location()
-    except NoForge as why:
-        if draft.project.forge.kind in ("", "none"):
-            say(f"Forge: none. {why}" if is_hosted else "Forge: none")
-            return None
+        kind = interview.ask("forge", question, _kind, "none")
+        # Merely passing over the question turns nothing off, so it is asked again next time.
+        if kind != "none" or interview.given("forge"):
+            draft.set("forge.kind", kind)
+    if (found := _location(draft)) or draft.project.forge.kind in ("", "none"):
+        return found
 
     def read(typed: str) -> Location:
         draft.set("forge.url", typed if "://" in typed else f"https://{typed}")
@@ -75,6 +69,17 @@ def _locate(draft: Draft) -> Location | None:
             raise BadInput(str(why)) from None
 
     return interview.ask("forge-url", "The forge's web address", read)
+
+
+def _location(draft: Draft) -> Location | None:
+    with suppress(NoForge):
+        return draft.lookout().hosting.location()
+    return None
+
+
+def _has_a_server(draft: Draft) -> bool:
+    urls = remote_urls(draft.project, draft.lookout().repository.settings())
+    return bool(re.match(r"(?!file:)[^/]+:", next(iter(urls.values()), "")))
 
 
 def _kind(typed: str) -> str:
