@@ -1,6 +1,9 @@
+import gc
 import sqlite3
+import threading
 from contextlib import closing
 
+import psutil
 import pytest
 
 from bot.errors import LanddeskError
@@ -71,3 +74,17 @@ def test_a_newer_journal_is_refused_untouched(landdesk, tmp_path):
         assert (result.status, "written by a newer Landdesk" in result.err) == (1, True)
     assert (file.read_bytes(), file.stat().st_mtime_ns) == before
     assert list(file.parent.iterdir()) == [file]
+
+
+def test_a_thread_that_ends_leaves_no_file_open(tmp_path):
+    journal = Journal(tmp_path)
+    gc.disable()
+    try:
+        for _ in range(20):
+            thread = threading.Thread(target=journal.mark, args=["key"])
+            thread.start()
+            thread.join()
+        held = [file for file in psutil.Process().open_files() if str(tmp_path) in file.path]
+    finally:
+        gc.enable()
+    assert len(held) < 10

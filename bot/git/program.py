@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.errors import LanddeskError
+from bot.tether import tethered
 
 TIME_LIMIT = 300
 
@@ -136,7 +137,7 @@ class Git:
         except FileNotFoundError:
             raise GitError("git is not installed, or is not on PATH") from None
         _running.add(process)
-        with process:
+        with process, tethered(process.pid, args):
             try:
                 yield process
             finally:

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
@@ -12,6 +13,17 @@ from bot.errors import LanddeskError
 from bot.journal.migrations import MIGRATIONS
 
 WAIT_SECONDS = 30
+
+
+class _Opened:
+    """Closes with its thread. A bare connection holds its files until a full collection."""
+
+    def __init__(self, file: Path) -> None:
+        self.connection = sqlite3.connect(
+            file, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        self.connection.row_factory = sqlite3.Row
+        weakref.finalize(self, self.connection.close).atexit = False
 
 
 class Journal:
@@ -68,12 +80,10 @@ class Journal:
             self._writing.release()
 
     def _connection(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "connection"):
-            opened = sqlite3.connect(self.file, timeout=WAIT_SECONDS, isolation_level=None)
-            opened.row_factory = sqlite3.Row
-            self._local.connection = opened
-        connection: sqlite3.Connection = self._local.connection
-        return connection
+        if not hasattr(self._local, "opened"):
+            self._local.opened = _Opened(self.file)
+        opened: _Opened = self._local.opened
+        return opened.connection
 
     def _version(self) -> int:
         version: int = self.run("PRAGMA user_version")[0][0]
