@@ -76,8 +76,10 @@ def test_a_file_that_others_can_read_is_refused_everywhere(landdesk, state):
 
 
 @pytest.mark.usefixtures("runner")
-@pytest.mark.parametrize("mounted", ["home"])
-def test_a_check_sees_neither_the_file_nor_its_values(landdesk, repo, monkeypatch, mounted):
+@pytest.mark.parametrize("mounted", ["home", "the file", "its symlink's folder"])
+def test_checks_and_agents_see_neither_the_file_nor_its_values(
+    landdesk, repo, monkeypatch, mounted
+):
     monkeypatch.delenv("LANDDESK_HOME")
     file, note = tokens.token_file(state_folder()), Path.home() / "note"
     assert default_file().parent != state_folder()
@@ -93,11 +95,14 @@ def test_a_check_sees_neither_the_file_nor_its_values(landdesk, repo, monkeypatc
         f'mounts = ["{file if mounted == "the file" else "~"}", "{note}"]\n'
         f'[projects.shop]\nrepo = "{repo.path}"\n'
         f"checks.look = 'seen=$({look}); {unseen}'\n"
+        "[agents.spy]\nharness = 'command'\n"
+        f"command = ['bash', '-c', 'seen=$({look}); {unseen}']\n"
     )
     repo.branch("one", {"cart.py": numbered(l1="one")})
     checked = landdesk.json("check", "one")
     assert checked["result"] == "green", checked["reason"]
-    assert doctor(landdesk)["sandbox"]["status"] == "ok"
+    parts = doctor(landdesk, "--spend")
+    assert (parts["sandbox"]["status"], parts["agent spy"]["status"]) == ("ok", "ok")
 
 
 @pytest.mark.parametrize("words", ["--help", "init --help", "desk"])
