@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import LANDDESK, seconds
+from benchmarks.timing import LANDDESK, seconds
 
 RUNS = 5
 # Each is told to read lockfiles alone, where it can be.

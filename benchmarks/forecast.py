@@ -13,7 +13,7 @@ from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import git_per_pair, landdesk, merge_tree_in, table_head, table_row, timed
+from benchmarks.timing import git_per_pair, landdesk, merge_tree_in, table_head, table_row, timed
 from bot.forecast.conflicts import Conflicts
 from bot.git.history import Graph, common_ancestor
 from bot.git.merges import merge_rules

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import LANDDESK, seconds
+from benchmarks.timing import LANDDESK, seconds
 from tests import gitea
 from tests.conformance.team import toml
 from tests.hosted import Project

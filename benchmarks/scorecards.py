@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import LANDDESK, seconds
+from benchmarks.timing import LANDDESK, seconds
 from bot.agents.turn import Spent
 from bot.config.settings import Config
 from bot.desk.lookout import Lookout

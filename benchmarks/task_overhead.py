@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import LANDDESK, seconds
+from benchmarks.timing import LANDDESK, seconds
 
 CONFIG = """
 [projects.shop]

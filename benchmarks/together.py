@@ -13,7 +13,7 @@ from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import LANDDESK, seconds, table_head, table_row
+from benchmarks.timing import LANDDESK, seconds, table_head, table_row
 from bot.config.settings import Project
 from bot.desk.lookout import Lookout
 from bot.git.program import Git

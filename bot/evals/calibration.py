@@ -54,3 +54,8 @@ def scores(findings: Iterable[Finding], by: Callable[[Finding], str]) -> dict[st
     for finding in findings:
         groups[by(finding)].append(finding)
     return {name: score(group) for name, group in groups.items()}
+
+
+def total(parts: Iterable[Score]) -> Score:
+    counts = [(0, 0, 0, 0, 0), *(tuple(vars(part).values()) for part in parts)]
+    return Score(*map(sum, zip(*counts, strict=True)))

@@ -103,7 +103,7 @@ def _before(journal: Journal, since: float) -> int:
     """An id up to which every event is older. Some are recorded long after they happened."""
     if not since:
         return 0
-    first = "SELECT min(id) - 1 FROM events INDEXED BY events_by_time WHERE at >= ?"
+    first = "SELECT min(+id) - 1 FROM events INDEXED BY events_by_time WHERE at >= ?"
     ((id,),) = journal.run(f"SELECT coalesce(({first}), (SELECT max(id) FROM events), 0)", since)
     return int(id)
 

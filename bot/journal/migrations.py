@@ -215,8 +215,16 @@ MIGRATIONS = (
     {_revising("tasks", "tasks", "WHEN old.state != 'working' OR new.state != 'working'")}
     {_revising("tasks", "landings")}
     {_revising("warnings", "warnings")}
-    CREATE TRIGGER said_of_a_finding AFTER INSERT ON events WHEN new.subject GLOB 'F[0-9]*'
-        BEGIN UPDATE revisions SET findings = random(); END;
+
+    -- Findings also have a revision for each page of 500, since old ones seldom change.
+    CREATE TABLE finding_pages (page INTEGER PRIMARY KEY, revision INTEGER NOT NULL);
+    INSERT INTO finding_pages SELECT number / 500, random() FROM findings GROUP BY 1;
+    CREATE TRIGGER finding_changed AFTER UPDATE ON findings
+        BEGIN REPLACE INTO finding_pages VALUES (new.number / 500, random()); END;
+    CREATE TRIGGER said_of_a_finding AFTER INSERT ON events WHEN new.subject GLOB 'F[0-9]*' BEGIN
+        UPDATE revisions SET findings = random();
+        REPLACE INTO finding_pages VALUES (CAST(substr(new.subject, 2) AS INT) / 500, random());
+    END;
 
     CREATE INDEX events_by_time ON events (at);
     CREATE INDEX tasks_in_checkout ON tasks (project)

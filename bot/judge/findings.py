@@ -161,9 +161,6 @@ class Findings:
         )
         return [finding for finding in found if not finding.is_settled]
 
-    def of_project(self, project: int) -> list[Finding]:
-        return self._where("project = ?", project)
-
     def ruled(self, project: int) -> list[Finding]:
         """Those that ever had a verdict."""
         verdicts = "SELECT 1 FROM events WHERE subject = 'F' || number AND kind IN (?, ?, ?)"

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ class Work:
         """A pull request from one long-lived branch to another."""
         return not self.from_fork and self.name.startswith(f"pr{self.pull}/")
 
-    @property
+    @cached_property
     def owner(self) -> Commit:
         """Merging the base into somebody's branch does not make it yours; nor does a lint fix."""
         return min(self.commits, key=lambda c: (len(c.parents) > 1, c.author.endswith("[bot]")))
@@ -62,15 +63,15 @@ class Work:
     def moved_at(self) -> int:
         return self.commits[0].committed_at
 
-    @property
+    @cached_property
     def began_at(self) -> int:
         return min(commit.authored_at for commit in self.commits)
 
-    @property
+    @cached_property
     def added(self) -> int:
         return sum(file.added for file in self.files)
 
-    @property
+    @cached_property
     def removed(self) -> int:
         return sum(file.removed for file in self.files)
 

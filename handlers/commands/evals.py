@@ -6,11 +6,11 @@ from datetime import datetime
 
 from bot.config.settings import TERMINAL, Config
 from bot.errors import BadInput, LanddeskError
-from bot.evals import calibration, export, landings, runs
+from bot.evals import calibration, export, judge_record, landings, runs
 from bot.evals.periods import start_of
 from bot.evals.recording import bring_up_to_date
 from bot.evals.scorecard import outside, score, scorecard
-from bot.judge.findings import Finding, Findings
+from bot.journal.database import Journal
 from bot.tasks.store import Tasks
 from handlers.cards.card import Attachment, Card, dim, line
 from handlers.cards.chart import chart
@@ -37,7 +37,7 @@ def evals(
     if what.casefold() == "judge":
         if by or since or csv:
             raise BadInput("evals judge takes no --by, --since or --csv.")
-        return _of_the_judge(caller, Findings(journal))
+        return _of_the_judge(caller, journal)
     caller, by = caller.within(what) if what else caller, by or "harness"
     start = start_of(since or "30d", now, config.zone)
 
@@ -78,16 +78,9 @@ def evals(
     return Answer(card if wide else replace(card, image=chart(scores)), data)
 
 
-def _of_the_judge(caller: Caller, findings: Findings) -> Answer:
-    found = [finding for id in caller.projects for finding in findings.of_project(id)]
-    found.sort(key=lambda finding: finding.severity)
-    bands = calibration.scores(found, calibration.band)
-    tables = {
-        "question": calibration.scores(found, lambda finding: finding.question),
-        "probability": {name: bands[name] for name in calibration.BANDS if name in bands},
-        "model": calibration.scores(found, _model),
-    }
-    whole = calibration.score(found)
+def _of_the_judge(caller: Caller, journal: Journal) -> Answer:
+    tables = judge_record.tables(journal, caller.projects)
+    whole = calibration.total(tables["question"].values())
     data = {
         f"by_{key}": [{"name": name, **vars(s), "rate": s.rate} for name, s in table.items()]
         for key, table in tables.items()
@@ -95,7 +88,3 @@ def _of_the_judge(caller: Caller, findings: Findings) -> Answer:
     projects = ", ".join(seat.name for seat in caller.seats)
     card = calibration_card(projects, whole, {f"By {key}": table for key, table in tables.items()})
     return Answer(card, {**vars(whole), "rate": whole.rate, **data})
-
-
-def _model(finding: Finding) -> str:
-    return finding.opinion.model if finding.opinion else calibration.RULES_ONLY

@@ -1,7 +1,4 @@
-"""Times the desk as a whole process, against asking git about each pair.
-
-Usage: python benchmarks/speed.py REPO...
-"""
+"""What the benchmarks share: clocks, git as the yardstick, and tables."""
 
 import json
 import os
@@ -10,7 +7,6 @@ import statistics
 import subprocess
 import sys
 import time
-from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -79,19 +75,3 @@ def table_head(*titles):
 
 def table_row(*cells):
     return "| " + " | ".join(map(str, cells)) + " |"
-
-
-def measure(repo):
-    with TemporaryDirectory() as home:
-        rows = landdesk(repo, home, "desk")["rows"]
-        warm, _ = timed(lambda _: landdesk(repo, home, "desk"))
-    cold, _ = timed(lambda home: landdesk(repo, home, "desk"))
-    pairs = [(row["head"], row["base"]) for row in rows]
-    pairs += [(a["head"], b["head"]) for a, b in combinations(rows, 2) if a["base"] == b["base"]]
-    return table_row(Path(repo).name, git_per_pair(repo, pairs), cold, warm)
-
-
-if __name__ == "__main__":
-    print(table_head("Repository", "git per pair", "`desk`, cold", "`desk`, warm"))
-    for given in sys.argv[1:]:
-        print(measure(given), flush=True)
