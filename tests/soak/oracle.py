@@ -19,8 +19,8 @@ def messages(stage, asked):
             yield from at_most(1, chat, keep=lambda seen, id=id: _is_card_of(id, seen))
     for chat, word in asked.mentions:
         yield from at_most(1, chat, f"{word} is not a")
-    for chat, work, _ in asked.forks:
-        yield from at_most(1, chat, f"Check · {work}")
+    for chat, number, _ in asked.forks:
+        yield from at_most(asked.orders[f"check #{number}"], chat, f"Check · pr{number}/")
     for chat, job in asked.jobs:
         yield from at_most(1, chat, f"Task {job} · ")
         yield from at_most(max(asked.orders[f"retry {job}"], 1), chat, f"{job} · Finished")

@@ -75,7 +75,7 @@ class People:
             if not await chat.mention(chat.ben, f"help {word}") or chat is stage.discord:
                 return
         else:
-            await self.insist(chat, "desk")
+            await self.insist(chat, dice.choice(["desk", "queue", "findings"]))
             await self.insist(chat, f"help {word}")
         await self.wait(lambda: stage.said(f"{word} is not a", chat=chat), f"the answer to {word}")
         stage.done["commands"] += 1
@@ -200,11 +200,12 @@ class People:
         self.waiting.append(parking := f"the parking of {fork}")
         while not (parked := stage.said(f"/{fork} holds code from a fork", chat=chat)):
             await self.insist(chat, f"check #{number}")  # Until it has heard of the pull request.
-            await asyncio.sleep(2)
+            with suppress(TimeoutError):
+                await eventually(lambda: stage.said(f"/{fork} holds code", chat=chat), 3)
         self.waiting.remove(parking)
         id = re.search(r"approve (P\d+)", parked[0].text)[1]
         await self.insist(chat, f"approve {id}")
-        self.asked.forks.append((chat, f"pr{number}/{fork} ", id))
+        self.asked.forks.append((chat, number, id))
         ran = f"Check · pr{number}/{fork} "
         await self.wait(lambda: stage.said(ran, chat=chat), f"the approval of {id}")
         stage.forge.close(number)
