@@ -126,12 +126,6 @@ class Warnings:
         return [self._parsed.of(r["id"], partial(_alert, r, winners), *r, winners) for r in rows]
 
 
-def update(
-    journal: Journal, project: int, forecast: Forecast, now: float, winners: Mapping[str, str]
-) -> list[Alert]:
-    return Warnings(journal).update(project, forecast, now, winners)
-
-
 def _unverified(stored: Sequence[Alert], forecast: Forecast) -> list[Collision]:
     """Could not look is not cleared."""
     in_doubt = {frozenset((d.a, d.b)) for d in forecast.unknown if not d.uncommitted}

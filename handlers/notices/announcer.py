@@ -8,7 +8,7 @@ from bot.config.settings import Person
 from bot.desk.lookout import Lookout
 from bot.desk.mutes import Mutes
 from bot.errors import LanddeskError
-from bot.forecast import warnings
+from bot.forecast.warnings import Warnings
 from bot.git.program import stopping
 from bot.journal.database import Journal
 from bot.live.steadying import Steadying
@@ -35,6 +35,8 @@ class Announcer:
         self._destinations = list(destinations(lookout.project, surfaces))
         self._logged: Sequence[str] = []
         self._steadying = Steadying()
+        self._warnings = Warnings(journal)
+        self._published: object = None
 
     def announce(self) -> None:
         try:
@@ -48,16 +50,19 @@ class Announcer:
         self._log(look.problems)
         owners = {row.work.worktree: row.work.name for row in look.rows if row.work.worktree}
         forecast = self._steadying.steadied(look.forecast, look.at, owners)
-        with self._journal.transaction():
-            alerts = warnings.update(
-                self._journal, look.project_id, forecast, look.at, look.winners
-            )
-            muted = Mutes(self._journal).of(look.project_id)
-            for to in self._destinations:
+        alerts = self._warnings.update(look.project_id, forecast, look.at, look.winners)
+        muted = Mutes(self._journal).of(look.project_id)
+        # Every save cues a look, and few of them have news. Time alone can make some, too.
+        rows = [(row.work.name, row.work.head, row.reasons) for row in look.rows]
+        news = alerts, look.findings, rows, muted, look.at // self._project.look_seconds
+        for to in self._destinations:
+            with self._journal.transaction():
                 self._report(to, look.problems)
-                Bulletin(self._journal, to, look, muted, self._people).publish(alerts)
+                if news != self._published:
+                    Bulletin(self._journal, to, look, muted, self._people).publish(alerts)
                 digest = Digest(self._journal, to, self._project, look.at)
                 digest.send_if_due(look, muted, self._people)
+        self._published = news
 
     def _announce_failure(self, causes: Sequence[str]) -> None:
         self._log(causes)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from bot.config.settings import Mode, Person
 from bot.desk.look import Look
@@ -34,12 +35,12 @@ def needs(
         )
 
     for row in look.rows:
-        reason = next((r for r in row.reasons if r.tier == Tier.AUTHOR and is_told(r)), None)
         owners = (p.chat_id(surface) for p in people.values() if row.belongs_to(p))
         # Whoever asked for a task is called in its thread.
         is_theirs = not row.facts.task and row.work.name not in look.dormant
-        if reason and is_theirs and (owner := next(filter(None, owners), "")):
-            yield Need(row.work.name, owner, reason.text)
+        if is_theirs and (owner := next(filter(None, owners), "")):
+            reasons = (r for r in row.reasons if r.tier == Tier.AUTHOR and is_told(r))
+            yield from (Need(row.work.name, owner, reason.text) for reason in islice(reasons, 1))
 
 
 def copied_to(card: Card, told: Iterable[Need]) -> Card:
