@@ -30,8 +30,11 @@ def learn(site: Site) -> None:
     ours = (event for event in happened if event.project == id)
     touched = findings.numbered(events.numbers_in(ours, "F"))
     _pin(site, [finding for finding in touched if finding.persons_ruling])
-    ruled = findings.ruled(id) if touched else []
-    for question in {finding.question for finding in touched} - {EXEMPT}:
+    # Once an admin has decided a question's proposal, its old verdicts need not be read again.
+    known = {q: Parked(journal).keyed(id, f"check for {q}") for q in {f.question for f in touched}}
+    undecided = {q for q, p in known.items() if not p or p.state in ("parked", "withdrawn")}
+    ruled = findings.ruled(id) if undecided - {EXEMPT} else []
+    for question in undecided - {EXEMPT}:
         real = [f for f in ruled if f.question == question and f.is_real_to_people]
         _consider(site, f"check for {question}", sorted(real, key=lambda f: -f.number))
     journal.set_mark(mark, happened[-1].id)
