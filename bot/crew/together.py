@@ -17,6 +17,7 @@ from bot.desk.look import Look
 from bot.desk.row import Row, Tier
 from bot.errors import LanddeskError
 from bot.git.program import stopping
+from bot.journal import disk
 from bot.landing.breakages import Breakages
 from bot.landing.diagnosis import diagnose
 from bot.landing.merged_commit import merged_commit
@@ -51,7 +52,8 @@ class Volunteer:
     async def attend(self, site: Site) -> None:
         while True:
             try:
-                await self._attend_once(site)
+                with disk.unless_full():
+                    await self._attend_once(site)
             except LanddeskError as error:  # Its channel is told by the look that fails.
                 log.debug("Could not check %s together: %s", site.project.name, error)
             except Exception:  # It must not take the crew's tasks down with it.

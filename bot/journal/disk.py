@@ -11,6 +11,8 @@ _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPE
 
 def is_full(error: BaseException) -> bool:
     """Such an error is no answer to anything: the same step is tried again later."""
+    if isinstance(error, ExceptionGroup):
+        return any(map(is_full, error.exceptions))
     if isinstance(error, sqlite3.OperationalError):
         return getattr(error, "sqlite_errorcode", 0) & 0xFF in _UNWRITABLE
     return isinstance(error, OSError) and error.errno in _NO_ROOM

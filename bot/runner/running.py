@@ -3,10 +3,11 @@
 import asyncio
 import os
 from asyncio.subprocess import Process, SubprocessStreamProtocol
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import ExitStack, asynccontextmanager
 from io import FileIO
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
@@ -15,6 +16,8 @@ from bot.runner.launch import PYTHON, SCRIPTS
 from bot.runner.room import CannotStart
 
 LONGEST_LINE = 16_000_000
+
+T = TypeVar("T")
 
 
 class Running:
@@ -46,7 +49,7 @@ async def kept(command: list[str], env: Mapping[str, str], scratch: Path) -> Asy
         theirs, ours = os.pipe()
         lifeline = files.enter_context(FileIO(ours, "w"))
         with FileIO(theirs):
-            transport, protocol = await loop.subprocess_exec(
+            spawning = loop.subprocess_exec(
                 lambda: SubprocessStreamProtocol(LONGEST_LINE, loop),
                 *(*PYTHON, SCRIPTS / "keeper.py", str(theirs), Path(psutil.__file__).parents[1]),
                 *(scratch, *command),
@@ -56,8 +59,11 @@ async def kept(command: list[str], env: Mapping[str, str], scratch: Path) -> Asy
                 pass_fds=[theirs],
                 start_new_session=True,
             )
+            (transport, protocol), cancelled = await _seen_through(spawning)
         running = Running(Process(transport, protocol, loop), interrupts, lifeline)
         try:
+            if cancelled:
+                raise asyncio.CancelledError
             if await running.stdout.read(1) != STARTED:
                 running.kill()
                 reason = (await running.stderr.read()).decode(errors="replace").strip()
@@ -69,5 +75,21 @@ async def kept(command: list[str], env: Mapping[str, str], scratch: Path) -> Asy
             for number in range(3):
                 if pipe := transport.get_pipe_transport(number):
                     pipe.close()
-            await running.wait()
+            _, cancelled = await _seen_through(running.wait())
             transport.close()
+            if cancelled:
+                raise asyncio.CancelledError
+
+
+async def _seen_through(step: Awaitable[T]) -> tuple[T, bool]:
+    """Its result, and whether we were cancelled meanwhile.
+
+    On a cancel asyncio would kill the keeper, and nothing would end what that had started.
+    """
+    going, cancelled = asyncio.ensure_future(step), False
+    while not going.done():
+        try:
+            await asyncio.wait([going])
+        except asyncio.CancelledError:
+            cancelled = True
+    return going.result(), cancelled

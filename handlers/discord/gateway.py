@@ -80,6 +80,8 @@ class Gateway(discord.Client):
             log.warning("Discord's slash commands were not updated; mentions still work: %s", error)
 
     def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
+        if self.is_closed():
+            return  # The library's timer for "ready" outlives its loop.
         if event in ("raw_reaction_add", "raw_reaction_remove"):
             # A reaction has no id. Its position on the socket, known only now, stands in for one.
             super().dispatch("any_reaction", *args, f"{self.ws.session_id}:{self.ws.sequence}")

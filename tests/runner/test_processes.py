@@ -139,3 +139,19 @@ async def test_a_sandbox_that_fails_is_not_a_program_that_failed(
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
     with pytest.raises(CannotStart, match="no mounts left"):
         await Runner("auto", state).shell("true", room, 30)
+
+
+async def test_cancelling_a_start_lets_the_keeper_clear_up(runner, room, monkeypatch):
+    """asyncio would kill it, and a sandbox that is half made would then wait for ever."""
+    loop, killed = asyncio.get_running_loop(), []
+    start = loop.subprocess_exec
+
+    def cancelled_meanwhile(*arguments, **options):
+        loop.call_soon(starting.cancel)
+        return start(*arguments, **options)
+
+    monkeypatch.setattr(loop, "subprocess_exec", cancelled_meanwhile)
+    monkeypatch.setattr("subprocess.Popen.kill", lambda keeper: killed.append(keeper))
+    starting = asyncio.create_task(runner.shell("sleep 300", room, 300))
+    await asyncio.wait([starting])
+    assert (starting.cancelled(), killed) == (True, [])

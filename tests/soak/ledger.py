@@ -37,7 +37,7 @@ class Ledger:
 
     async def _sign(self, reader, writer):
         with suppress(ConnectionError):
-            if signature := (await reader.readline()).decode().split():
+            if len(signature := (await reader.readline()).decode().split()) == 3:
                 await self._work(reader, writer, *signature)
         writer.close()
 

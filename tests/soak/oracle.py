@@ -14,7 +14,7 @@ def messages(stage, asked):
 
     for chat in stage.chats:
         for name in asked.findings:
-            yield from at_most(1, chat, f"{name}.py:", keep=lambda seen: seen.offered)
+            yield from at_most(1, chat, f"{name} · shop\n{name}.py:")
         for _, _, id in asked.forks:
             yield from at_most(1, chat, keep=lambda seen, id=id: _is_card_of(id, seen))
     for chat, word in asked.mentions:
@@ -25,6 +25,25 @@ def messages(stage, asked):
         yield from at_most(1, chat, f"Task {job} · ")
         yield from at_most(max(asked.orders[f"retry {job}"], 1), chat, f"{job} · Finished")
         yield from at_most(asked.orders[f"publish {job}"], chat, f"{job} is published")
+
+
+def repeats(stage):
+    """Of any other kind of message, by the mark that each carries for the bot to find it by."""
+    slack = [
+        (message.channel, message.fields["metadata"]["event_payload"]["key"], message.seen)
+        for message in stage.slack.workspace.messages
+        if message.seen
+    ]
+    discord = [
+        (message.channel.id, message.components[0]["id"], message.seen)
+        for message in stage.discord.world.messages.values()
+        if message.seen and not message.seen.only_for
+    ]
+    earlier = set()
+    for channel, mark, seen in slack + discord:
+        if (channel, mark) in earlier:
+            yield f"doubled: {seen.text[:60]!r} in {channel}"
+        earlier.add((channel, mark))
 
 
 def _is_card_of(id, seen):

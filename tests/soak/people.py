@@ -96,7 +96,7 @@ class People:
 
     async def card(self, chat, name):
         def complete():
-            said = self.stage.said(f"{name}.py:2 · ", chat=chat)
+            said = self.stage.said(f"{name} · shop\n{name}.py:2 · ", chat=chat)
             return [
                 seen for seen in said if len(seen.offered) == 2 and seen.channel == chat.channel
             ]

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from random import Random
 
+from tests.fakes.chat import eventually
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.github import FakeGitHub
 from tests.fakes.slack import FakeSlack
@@ -16,7 +17,7 @@ from tests.soak import oracle, steady
 from tests.soak.faults import Faults
 from tests.soak.kills import MOMENTS, Killer
 from tests.soak.people import People
-from tests.soak.stage import Stage, Stuck
+from tests.soak.stage import PATIENCE, Stage, Stuck
 from tests.soak.traffic import Traffic
 from tests.soak.weather import Weather
 
@@ -64,7 +65,7 @@ class Soak:
             stage.problems += map(str, stuck.exceptions)
         asked = self.people.asked
         stage.problems += oracle.messages(stage, asked)
-        stage.problems += oracle.agents(stage, asked)
+        stage.problems += (*oracle.repeats(stage), *oracle.agents(stage, asked))
         stage.problems += (*oracle.pull_requests(stage), *oracle.tracebacks(stage))
 
     async def _first_look(self):
@@ -97,7 +98,7 @@ class Soak:
         findings = (await stage.shell("findings", "--all"))["findings"]
         stage.problems += oracle.verdicts(findings, self.people.asked)
         await stage.stop()
-        await stage.until(stage.orphans.are_gone, "the end of the bot's descendants")
+        await eventually(stage.orphans.are_gone, PATIENCE)  # Each is reported, then ended.
 
 
 async def soak(folder, options):
