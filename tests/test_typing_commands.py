@@ -85,3 +85,8 @@ def test_every_declared_command_is_listed_and_documented():
     assert declared == {command.name for command in registry.every_command()}
     manual = (folder.parents[1] / "docs/commands.md").read_text()
     assert [name for name in declared if not re.search(rf"`{name}\b", manual)] == []
+
+
+def test_an_option_left_empty_is_refused(landdesk):
+    refused = landdesk("desk", "--project=")
+    assert refused.status == 2 and "--project needs a value" in refused.err

@@ -31,6 +31,10 @@ class Reason:
     findings: tuple[Finding, ...] = ()
     collisions: tuple[Collision, ...] = ()
     is_note: bool = False
+    unproved: bool = False
+    """Nothing is known against the work. It has only not been looked at yet."""
+    about_others: bool = False
+    """It is about how the work goes with other work, which merging them answers."""
 
 
 @dataclass(frozen=True)

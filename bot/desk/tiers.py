@@ -112,7 +112,7 @@ def _progress(facts: WorkFacts) -> Iterator[Reason]:
         yield Reason(Tier.AUTHOR, f"still working: {facts.work.in_progress}")
     elif facts.reading is None and not facts.work.problem:
         fix = "Work is read once it stops moving, or on judge WORK."
-        yield Reason(Tier.AUTHOR, "still working: just moved, not read yet", fix)
+        yield Reason(Tier.AUTHOR, "still working: just moved, not read yet", fix, unproved=True)
     if facts.work.draft or (facts.pull and facts.pull.pull.draft):
         yield Reason(Tier.YOU, "draft")
 
@@ -126,7 +126,9 @@ def _unknowns(facts: WorkFacts) -> Iterator[Reason]:
         yield Reason(Tier.YOU, f"could not read {subject}: {unread[0].reason}{others}")
     if doubts := [doubt for doubt in facts.unknown if doubt.reason != facts.work.problem]:
         names = listed([d.b if d.a == facts.work.name else d.a for d in doubts], 1)
-        yield Reason(Tier.YOU, f"could not forecast against {names}: {doubts[0].reason}")
+        yield Reason(
+            Tier.YOU, f"could not forecast against {names}: {doubts[0].reason}", about_others=True
+        )
 
 
 def _checks(facts: WorkFacts) -> Iterator[Reason]:
@@ -144,16 +146,16 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
     if ci.outcome == "red":
         yield Reason(Tier.AUTHOR, f"red in CI: {jobs}", _ASK_FOR_A_FIX)
     elif ci.outcome == "running":
-        yield Reason(Tier.YOU, "CI is running")
+        yield Reason(Tier.YOU, "CI is running", unproved=True)
     elif ci.outcome == "cannot tell":
         yield Reason(Tier.YOU, f"CI gave no verdict: {jobs} ({clipped(ci.deciding[0].said, 40)})")
     elif ci.outcome == "passed":
         yield Reason(Tier.READY, "green")
     elif facts.pull and facts.work.pushed and facts.proof.ci is None:
-        yield Reason(Tier.YOU, "CI not read yet")
+        yield Reason(Tier.YOU, "CI not read yet", unproved=True)
 
     if facts.proof.running:
-        yield Reason(Tier.YOU, "checks are running")
+        yield Reason(Tier.YOU, "checks are running", unproved=True)
     elif standing.result == "red" and ci.outcome == "passed":
         yield Reason(Tier.YOU, f"passed CI, but red here: {named['red']}")
     elif standing.result == "red":
@@ -161,10 +163,14 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
     elif ci.outcome != "nothing ran":
         return
     elif standing.result == "unknown" and named["unknown"] and not facts.proof.tried:
-        yield Reason(Tier.YOU, f"{named['unknown']} not run at its head", ASK_FOR_A_CHECK)
+        yield Reason(
+            Tier.YOU, f"{named['unknown']} not run at its head", ASK_FOR_A_CHECK, unproved=True
+        )
     elif standing.result == "unknown":
         cause = clipped(standing.reason.split("\n")[0].rstrip("."), 120) or "a member can see why"
-        yield Reason(Tier.YOU, f"checks unknown: {cause}", "checks says what runs here.")
+        yield Reason(
+            Tier.YOU, f"checks unknown: {cause}", "checks says what runs here.", unproved=True
+        )
     elif standing.result == "green":
         yield Reason(Tier.READY, "green")
     else:
@@ -189,7 +195,7 @@ def _pull(facts: WorkFacts) -> Iterator[Reason]:
     elif not facts.work.pushed:
         yield Reason(Tier.AUTHOR, "its latest commits are not pushed")
     if reviews is None:
-        yield Reason(Tier.YOU, "reviews not read yet")
+        yield Reason(Tier.YOU, "reviews not read yet", unproved=True)
     elif reviews.changes_requested_by:
         yield Reason(Tier.AUTHOR, f"changes requested by {listed(reviews.changes_requested_by, 2)}")
     elif reviews.lacks_approval:
@@ -205,7 +211,12 @@ def _judged(facts: WorkFacts) -> Iterator[Reason]:
     if judgement is None:
         yield Reason(Tier.READY, "rules only")
     elif not judgement.model:
-        yield Reason(Tier.YOU, "not judged yet", "A running bot gets to it, or say judge WORK.")
+        yield Reason(
+            Tier.YOU,
+            "not judged yet",
+            "A running bot gets to it, or say judge WORK.",
+            unproved=True,
+        )
     elif judgement.failure:
         fix = "A running bot tries again, or say judge WORK."
         yield Reason(Tier.YOU, f"not judged: {clipped(judgement.failure, 160)}", fix)
@@ -249,7 +260,7 @@ def _stack(facts: WorkFacts) -> Iterator[Reason]:
         )
     elif facts.parent:
         waits = ", which is not ready" if facts.parent.tier else ""
-        yield Reason(facts.parent.tier, f"after {facts.work.parent}{waits}")
+        yield Reason(facts.parent.tier, f"after {facts.work.parent}{waits}", about_others=True)
 
 
 _RULES: tuple[Callable[[WorkFacts], Iterator[Reason]], ...] = (

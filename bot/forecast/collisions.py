@@ -120,8 +120,12 @@ class Forecast:
     def joined(self, later: "Forecast") -> "Forecast":
         if not (later.collisions or later.unknown):
             return self
-        collisions = superseded(self.collisions, later.collisions)
-        return replace(self, collisions=collisions, unknown=(*self.unknown, *later.unknown))
+        collisions = tuple((self._by_pair | later._by_pair).values())
+        return Forecast(collisions, (*self.unknown, *later.unknown))
+
+    @cached_property
+    def _by_pair(self) -> dict[tuple[str, str], Collision]:
+        return {(collision.a, collision.b): collision for collision in self.collisions}
 
 
 NO_FORECAST = Forecast((), ())

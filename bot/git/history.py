@@ -112,12 +112,12 @@ class Graph:
         return [self.commits[id] for id in sorted(found, key=self._place.__getitem__)]
 
     def _note_meetings(self, commit: str, reach: int, children: list[int]) -> None:
-        for bit in _bits(reach):
-            strangers = reach
-            for child in children:
-                if child & bit:
-                    strangers &= ~child
-            if strangers:
+        met_before: dict[int, int] = defaultdict(int)
+        for child in children:
+            for bit in _bits(child):
+                met_before[bit] |= child
+        for bit, partners in met_before.items():
+            if strangers := reach & ~partners:
                 self._meets[bit].append((strangers, commit))
 
 

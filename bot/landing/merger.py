@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-import select
+import selectors
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -71,7 +71,10 @@ class Merger:
     def _next_answer(self, process: Popen[bytes]) -> bytes:
         assert process.stdout and process.stderr
         while b"\0\0" not in self._unread:
-            ready, _, _ = select.select([process.stdout, process.stderr], [], [], TIME_LIMIT)
+            with selectors.DefaultSelector() as waiting:
+                for pipe in (process.stdout, process.stderr):
+                    waiting.register(pipe, selectors.EVENT_READ)
+                ready = [key.fileobj for key, _ in waiting.select(TIME_LIMIT)]
             if not ready:
                 raise GitError(f"git gave no answer in {TIME_LIMIT} seconds")
             if process.stderr in ready:

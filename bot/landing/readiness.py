@@ -1,27 +1,18 @@
 """Which rows may be put in a landing order, and which to try first. Pure."""
 
-import re
 from collections.abc import Sequence
 
 from bot.desk.row import Reason, Row, Tier
 
-# Nothing is known against such work. It has only not been looked at yet.
-_UNPROVED = re.compile(
-    r"still working: just moved, not read yet|.* not run at its head|checks are running"
-    r"|checks unknown: .*|CI is running|(CI|reviews) not read yet|not judged yet"
-)
-# The merges themselves answer for these.
-_ABOUT_OTHERS = re.compile(r"could not forecast against .*|after \S+, which is not ready")
-
 
 def objection(row: Row) -> str:
     """Why it is not ready, apart from its conflicts and its parent."""
-    against = (r.text for r in _holding_back(row) if not _UNPROVED.fullmatch(r.text))
+    against = (r.text for r in _holding_back(row) if not r.unproved)
     return next(against, "" if row.work.files else "it changes nothing")
 
 
 def is_unproved(row: Row) -> bool:
-    return any(_UNPROVED.fullmatch(reason.text) for reason in _holding_back(row))
+    return any(reason.unproved for reason in _holding_back(row))
 
 
 def in_turn(rows: Sequence[Row]) -> list[Row]:
@@ -41,5 +32,5 @@ def _holding_back(row: Row) -> list[Reason]:
     return [
         reason
         for reason in row.reasons
-        if reason.tier > Tier.READY and not (reason.collisions or _ABOUT_OTHERS.match(reason.text))
+        if reason.tier > Tier.READY and not (reason.collisions or reason.about_others)
     ]

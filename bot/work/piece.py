@@ -59,7 +59,7 @@ class Work:
         """Merging the base into somebody's branch does not make it yours; nor does a lint fix."""
         return min(self.commits, key=lambda c: (len(c.parents) > 1, c.author.endswith("[bot]")))
 
-    @property
+    @cached_property
     def moved_at(self) -> int:
         return self.commits[0].committed_at
 
@@ -75,7 +75,7 @@ class Work:
     def removed(self) -> int:
         return sum(file.removed for file in self.files)
 
-    @property
+    @cached_property
     def lines(self) -> int:
         return self.added + self.removed
 

@@ -64,7 +64,7 @@ def bind(command: Command, words: Sequence[Word]) -> Arguments:
             if name not in named:
                 near = suggestion(f"--{name}", (f"--{known}" for known in named))
                 raise _misused(command, f"{command.name} has no option --{name}.{near}")
-            if named[name].kind == "option" and value is None and not waiting:
+            if named[name].kind == "option" and (value == "" or (value is None and not waiting)):
                 raise _misused(command, f"--{name} needs a value.")
             if named[name].kind == "flag" and value is not None:
                 raise _misused(command, f"--{name} takes no value.")
