@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 
 from tests.conformance.team import ROOT
 
@@ -16,7 +17,7 @@ def messages(stage, asked):
         for name in asked.findings:
             yield from at_most(1, chat, f"{name} · shop\n{name}.py:")
         for _, _, id in asked.forks:
-            yield from at_most(1, chat, keep=lambda seen, id=id: _is_card_of(id, seen))
+            yield from at_most(1, chat, f"{id} · ", keep=partial(_is_card_of, id))
     for chat, word in asked.mentions:
         yield from at_most(1, chat, f"{word} is not a")
     for chat, number, _ in asked.forks:
