@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 from bot.config.file import state_folder
@@ -39,7 +40,8 @@ class _SafeLog(logging.Handler):
         for name, token in self._tokens.items():
             text = text.replace(token, f"[{name}]")
         # Looked up each time: the prompt swaps the stream so that its line stays whole.
-        print(harmless(mask(text)), file=sys.stderr, flush=True)
+        with suppress(OSError):  # A full disk must not end the bot.
+            print(harmless(mask(text)), file=sys.stderr, flush=True)
 
 
 def start_logging(tokens: Mapping[str, str]) -> None:
