@@ -6,6 +6,7 @@ It works on clones of REPO, in a temporary folder.
 import asyncio
 import gc
 import sys
+import time
 from pathlib import Path
 
 from benchmarks.everywhere import commands, footprint, growth
@@ -26,8 +27,10 @@ def main(source="", *parts):
     gc.disable()  # A pause in the fakes would count against the bot.
     targets = []
     for name in parts or PARTS:
+        began = time.monotonic()
         targets += asyncio.run(PARTS[name](Path(source).resolve()))
         gc.collect()
+        print(f"\n{name} took {time.monotonic() - began:.0f} s.", flush=True)
     table("Targets", ("Target", "Reached", ""), targets)
 
 

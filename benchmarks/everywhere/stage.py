@@ -2,9 +2,10 @@
 
 import asyncio
 import os
+import shutil
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -22,6 +23,7 @@ from tests.conformance.team import ROOT, toml
 from tests.fakes.chat import eventually
 
 SAVE_SECONDS = 20
+_SHARED = TemporaryDirectory()
 _STREAMING = f"""cat > /dev/null; file=$(git grep -Il . | shuf -n 1); n=$(shuf -i 1-99 -n 1)
 while n=$((n + 1)); do
   echo "Step $n: reading $file and running its tests"
@@ -53,7 +55,12 @@ class Stage:
         self.project = Lookout(project, self.journal, Cache(folder / "state"), False).id
         self.shell("evals")  # The first reading of the base would discard landings not on it.
         history.fill(self.journal, self.project, events)
+        # The rules take a minute to read 500 branches. Each stage hands on what it has read.
+        cache, handed_on = folder / "state/cache.db", Path(_SHARED.name, "cache.db")
+        with suppress(FileNotFoundError):
+            shutil.copy(handed_on, cache)
         self.shell("desk")
+        shutil.copy(cache, handed_on)
 
     def shell(self, *words):
         """Its milliseconds and its output. Raises unless the command was answered."""

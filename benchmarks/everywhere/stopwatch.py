@@ -4,7 +4,7 @@ import re
 from time import perf_counter
 from typing import NamedTuple
 
-from tests.fakes import discord_rules
+from tests.fakes import discord_gateway, discord_rules
 from tests.fakes.chat import eventually
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.slack import FakeSlack
@@ -71,6 +71,7 @@ class Discord(_Timed, FakeDiscord):
         super().__init__()
         self.seen = self.world.seen = _Arrivals()
         discord_rules.check_against_spec = lambda *_: None  # It takes longer than the bot does.
+        discord_gateway.HEARTBEAT_MS = 41_250  # Discord's own.
         acknowledge = self.api._acknowledge
 
         def noting(call):
