@@ -23,6 +23,7 @@ STUMBLED = "call failed"
 
 _COLUMNS = ("id", "name", "project", "state", "effort", "changed_at")
 _FILLER = frozenset(("a", "an", "the", "in", "on", "of", "to", "for", "and", "please"))
+_DANGLING = re.compile(r"(-(as|at|by|from|into|is|it|or|so|that|when|with))+$")
 _KEYWORDS = frozenset(("none", "today"))
 
 
@@ -34,7 +35,7 @@ def slug(words: str) -> str:
     )
     plain = plain.replace("'s", "").replace("'", "")
     kept = [word for word in re.findall(r"[a-z0-9]+", plain) if word not in _FILLER]
-    name = "-".join(kept[:4])[:32].strip("-")
+    name = _DANGLING.sub("", "-".join(kept[:4])[:32].strip("-"))
     return name if name and name not in _KEYWORDS else "task"
 
 
