@@ -24,7 +24,6 @@ def report(whole):
     yield f"{hits.total()} kills: {tally(hits)}"
     yield f"Faults: {tally(whole.happened)}"
     yield f"Carried out: {tally(stage.done)}, agents' turns {stage.ledger.runs.total()}"
-    yield f"Processes that a killed bot left to end by themselves: {stage.orphans.seen}"
     for name, figures in whole.medians.items():
         yield f"Steady traffic, {name} in each quarter: {' '.join(map(str, figures))}"
     yield from stage.problems or ["Nothing was lost, doubled or orphaned."]

@@ -36,6 +36,7 @@ class Faults:
         return [
             *(self.deleted_message, self.deleted_and_archived_threads, self.rewritten_branch),
             *(self.deleted_channels, self.moved_repository, self.clock_jump),
+            self.verdicts_while_down,
         ]
 
     async def happen(self, fault):
@@ -96,6 +97,14 @@ class Faults:
 
     async def revoked_discord_token(self):
         await self._revoked(self.stage.discord, "rejected DISCORD_BOT_TOKEN", "Discord is off")
+
+    async def verdicts_while_down(self):
+        stage, people = self.stage, self.people
+        name = await people.push_a_flaw()
+        cards, chats = await people.cards(name), self.dice.sample(stage.chats, 2)
+        for chat, verdict, route in (chats[0], "real", "reaction"), (chats[1], "not-real", "reply"):
+            await stage.stop()
+            await asyncio.gather(people.rule(name, cards, chat, verdict, route), stage.launch())
 
     async def deleted_message(self):
         chat, name = self.dice.choice(self.stage.chats), await self.people.push_a_flaw()

@@ -17,7 +17,6 @@ class Orphans:
     def __init__(self, stage):
         self._stage = stage
         self._since = {}
-        self.seen = 0
 
     async def watch(self):
         """Linux hands them to this process. Unlike its own children, they are in other sessions."""
@@ -42,7 +41,6 @@ class Orphans:
             with suppress(psutil.Error, OSError):
                 if os.getsid(child.pid) == os.getsid(0):
                     continue
-                self.seen += child not in self._since
                 if not os.waitpid(child.pid, os.WNOHANG)[0]:
                     alive[child] = self._since.get(child, time.monotonic())
                     self._end_if_late(child, alive[child])
