@@ -87,7 +87,7 @@ class FakeTerminal:
             self.seen.append(Seen(text.split()[0], self.channel, text, buttons=buttons))
 
     def _edited(self, title):
-        """The message whose title starts most like this one. A cleared warning's is new."""
+        """The message whose title is most like this one. A cleared warning's is new."""
         alike = [seen for seen in self.seen if seen.id == title.split()[0]]
         alike = alike or [seen for seen in self.seen if seen.id == "⇄"]
-        return max(alike, key=lambda seen: len(os.path.commonprefix([seen.text, title])))
+        return max(alike, key=lambda seen: sum(map(str.__eq__, seen.text, title)))
