@@ -1,8 +1,14 @@
 """A flood, and faults whose timing is too exact to leave to the soak."""
 
+import sys
+
+import psutil
+import pytest
+
 from tests.conformance.conftest import on, on_platforms
 from tests.fakes.chat import eventually
 from tests.runner.needs import slow
+from tests.tasks.conftest import scripted
 
 
 @on_platforms
@@ -50,3 +56,40 @@ async def test_a_deleted_channel_withdraws_no_reaction_and_hides_none_in_the_nex
     await team.start()
     await team.shows(new, "Not real · Ben")
     assert "Earlier: real · Ana" in new.text
+
+
+@on("slack")
+@slow
+async def test_notices_arrive_without_a_restart_once_it_is_invited_again(team, chat):
+    await team.start()
+    chat.workspace.joined.remove(chat.channel)
+    team.make_injection()
+
+    def status():
+        return team.query("SELECT value FROM marks WHERE key = 'running bot'")[0][0]
+
+    await eventually(lambda: "/invite @Landdesk" in status())
+    chat.workspace.joined.add(chat.channel)
+    await eventually(lambda: team.said("F1 · SQL injection"), 60)
+    await eventually(lambda: "/invite" not in status())
+    assert team.log.read_text().count("/invite") == 1
+
+
+@on("slack")
+@slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Needs prlimit")
+async def test_an_agent_that_worked_through_a_full_disk_can_be_stopped(team, chat, tmp_path):
+    file = tmp_path / "pid"
+    agent = scripted(f"echo $$ > {file}; sleep 300")
+    team.configure(top={"sandbox": "off", "agents": {"sh": agent}})
+    await team.start()
+    await chat.command(chat.ana, "start dawdle")
+    pid = int(await eventually(lambda: file.exists() and file.read_text()))
+    bot = psutil.Process(team.process.pid)
+    limits = bot.rlimit(psutil.RLIMIT_FSIZE)
+    bot.rlimit(psutil.RLIMIT_FSIZE, (0, limits[1]))
+    assert not await chat.command(chat.ana, "stop dawdle")
+    bot.rlimit(psutil.RLIMIT_FSIZE, limits)
+    await chat.redeliver()
+    await eventually(lambda: not psutil.pid_exists(pid), 60)
+    await team.hears("Task dawdle", "Ana stopped it")
