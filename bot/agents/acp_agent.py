@@ -32,7 +32,7 @@ _STOPS = {
 async def take_turn(job: Job, program: Program) -> Ending:
     room = job.room(env=job.key_variable, readable=program.installs, urls=likely_urls(job.agent))
     updates = Updates(job, Meter(job, "billed" if job.key else "unknown"))
-    ending = await converse(job, program.argv, room, room.folder, updates)
+    ending = await converse(job, program.argv, room, job.cwd, updates)
     await updates.count_last_tokens()
     return ending
 

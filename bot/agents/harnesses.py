@@ -91,6 +91,7 @@ async def take_turn(
 
 async def _resume_or_restart(job: Job) -> Ending:
     program = await asyncio.to_thread(program_of, job.agent)
+    await asyncio.to_thread(job.runner.containment)  # Finding the sandbox blocks, once.
     module = f"{__package__}.{harness_of(job.agent).adapter}"
     adapter: Adapter = (await asyncio.to_thread(import_module, module)).take_turn
     if job.interrupt.is_set():

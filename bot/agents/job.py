@@ -78,10 +78,14 @@ class Job:
             return "Name the variable that holds its model key in the agent's `key_env`."
         return f"Run `{login}` as the user who runs Landdesk, or name a key in `key_env`."
 
+    @property
+    def cwd(self) -> Path:
+        return self.runner.seen_as(self.turn.room.folder)
+
     def relative(self, path: str) -> str:
         """Empty outside the room's folder. Goes by spelling, so that no link is followed."""
         folder = self.turn.room.folder
-        for root in (folder, folder.parent.resolve() / folder.name):
+        for root in (folder, folder.parent.resolve() / folder.name, self.cwd):
             whole = Path(normpath(root / path))
             if root in whole.parents:
                 return str(whole.relative_to(root))

@@ -45,8 +45,8 @@ async def take_turn(job: Job, program: Program) -> Ending:
 
 async def _run(job: Job, program: Program, billing: Billing, providers: list[str]) -> Ending:
     meter, turn = Meter(job, billing), job.turn
-    guidance, cwd = turn.guidance, turn.room.folder
-    if await asyncio.to_thread(_names_plugins, cwd):
+    guidance, cwd = turn.guidance, job.cwd
+    if await asyncio.to_thread(_names_plugins, turn.room.folder):
         # No switch stops a project's plugins, and hiding them would look to git like deleting them.
         guidance, cwd = f"{_ELSEWHERE.format(folder=cwd)}\n\n{guidance}", turn.room.home / ASIDE
         await asyncio.to_thread(home.put, turn.room.home, f"{ASIDE}/.keep", "")

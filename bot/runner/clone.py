@@ -11,6 +11,7 @@ from bot.errors import LanddeskError
 from bot.git.program import GitError, decoded
 from bot.git.repository import Repository
 from bot.runner import clone_snapshots, given, importing, leftovers
+from bot.runner.bubblewrap import seen_as
 from bot.runner.clone_snapshots import CloneSnapshots
 from bot.runner.committing import git_variables, install_hooks
 from bot.runner.copies import copy_ignored
@@ -50,12 +51,13 @@ class PrivateClone:
 
     @property
     def room(self) -> Room:
+        names = self._work, seen_as(self._work, self._runner.state)
         return Room(
             self._work,
             self._folder / "home",
             writable=(self._setup_home,),
             readable=(self._store.objects, self._hooks, *mounts(self._project)),
-            env=git_variables(self._hooks, self._work / ".git"),
+            env=git_variables(self._hooks, *(name / ".git" for name in names)),
         )
 
     async def prepare(self, start: str) -> None:

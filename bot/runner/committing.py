@@ -56,10 +56,10 @@ def install_hooks(hooks: Path, task: str, private: Sequence[str] = ()) -> None:
     )
 
 
-def git_variables(hooks: Path, git_dir: Path) -> dict[str, str]:
+def git_variables(hooks: Path, *git_dirs: Path) -> dict[str, str]:
     """They outrank the repository's settings, and leave alone the repositories that tests make."""
-    pattern = re.sub(r"[*?[\\]", r"\\\g<0>", str(git_dir))
-    words = (f"includeIf.gitdir:{pattern}.path", str(hooks / "settings"))
+    patterns = (re.sub(r"[*?[\\]", r"\\\g<0>", str(git_dir)) for git_dir in git_dirs)
+    pairs = ((f"includeIf.gitdir:{pattern}.path", str(hooks / "settings")) for pattern in patterns)
+    settings = ("=".join("'" + w.replace("'", r"'\''") + "'" for w in pair) for pair in pairs)
     # Not GIT_CONFIG_KEY_0, since harnesses hide variables with KEY in their names.
-    setting = "=".join("'" + word.replace("'", r"'\''") + "'" for word in words)
-    return {**IDENTITY, "GIT_CONFIG_PARAMETERS": setting}
+    return {**IDENTITY, "GIT_CONFIG_PARAMETERS": " ".join(settings)}

@@ -28,6 +28,7 @@ class Launch:
     state: Path
     scratch: Path
     """The room can read what is in it, and write only to its `tmp`."""
+    cwd: Path
 
     @property
     def needs_proxy(self) -> bool:
@@ -60,7 +61,7 @@ class Launch:
             return inside, []
         layout = self._layout(program, list(mirrors.named_files(settings)))
         if self.sandbox.name == "bubblewrap":
-            outside = bubblewrap.command(self.sandbox.program, layout, room, scratch)
+            outside = bubblewrap.command(self.sandbox.program, layout, room, scratch, self.cwd)
         else:
             outside = srt.command(self.sandbox.program, layout, room, scratch, proxy_port)
         return [*outside, *inside], layout.guarded
@@ -87,7 +88,7 @@ class Launch:
             **toolchains.variables(),
             **{n: v for n, v in settings.items() if not (self.needs_proxy and mirrors.is_proxy(n))},
             **room.env,
-            "PWD": str(room.folder),
+            "PWD": str(self.cwd),
         }
         if any("\0" in word for word in (*argv, *env, *env.values())):
             raise CannotStart("A command or a variable holds a NUL character.")

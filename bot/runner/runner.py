@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from bot.runner import proxy
+from bot.runner import bubblewrap, proxy
 from bot.runner.launch import Launch
 from bot.runner.paths import delete
 from bot.runner.patrol import patrolled
@@ -46,6 +46,11 @@ class Runner:
         """One of "bubblewrap", "sandbox-runtime" or "off". Blocks once; raises CannotStart."""
         return self._sandbox.name
 
+    def seen_as(self, folder: Path) -> Path:
+        """The path at which a program finds its room's folder."""
+        moved = self.containment() == "bubblewrap"
+        return bubblewrap.seen_as(folder, self.state) if moved else folder
+
     @asynccontextmanager
     async def start(self, argv: Sequence[str], room: Room) -> AsyncIterator[Running]:
         """Leaving the block, however that happens, ends the program and all its descendants."""
@@ -54,7 +59,7 @@ class Runner:
                 sandbox = await in_thread(lambda: self._sandbox)
                 scratch = new_folder()
                 stack.push_async_callback(in_thread, delete, scratch)
-                launch = Launch(sandbox, room, self.state, scratch)
+                launch = Launch(sandbox, room, self.state, scratch, self.seen_as(room.folder))
                 port = 0
                 if launch.needs_proxy:
                     serving = proxy.serving(room.hosts, launch.proxy_socket)

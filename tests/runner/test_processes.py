@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,8 +31,12 @@ asyncio.run(Runner(Sandbox(name, program), Path(state)).shell(script, room, 80))
 
 
 def living_in(folder):
-    """Processes that stand in the folder, which a sandbox shows at the same path."""
-    return [p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(folder)]
+    """Processes that stand in the folder, whatever a sandbox calls it."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(OSError):
+            found += [process] * folder.samefile(f"/proc/{process.pid}/cwd")
+    return found
 
 
 async def until(condition):

@@ -10,6 +10,7 @@ import pytest
 
 from bot.runner.patrol import Unprotected
 from bot.runner.proxy import allows
+from bot.runner.room import Room
 from bot.runner.runner import CannotStart
 from tests.runner.needs import needs
 from tests.runner.scripts import put, refused, under
@@ -27,6 +28,7 @@ async def test_state_logins_and_other_tasks_are_out_of_reach(runner, room, state
     script = refused(
         *(f"grep secret {file}" for file in private),
         *(f"echo x >> {file}" for file in (notes, rules)),
+        *("grep secret x/key", "echo x >> a/b/rules"),
         *("mv a moved", "mv a/b a/moved", "touch /usr/planted"),
     )
     script += "".join(f"(echo x >> {file}) 2>/dev/null || true\n" for file in private)
@@ -34,6 +36,15 @@ async def test_state_logins_and_other_tasks_are_out_of_reach(runner, room, state
     assert await act(room, script) == "notes"
     assert {file.read_text() for file in private} == {"secret"}
     assert (room.home / "mine").exists()
+
+
+async def test_no_dot_folder_is_above_the_work(runner, tmp_path, act):
+    """Express's `sendFile`, for one, refuses such a path, and so its tests would be red."""
+    runner.state = tmp_path / ".local/state"
+    room = Room(put(runner.state / "one/work/file").parent, runner.state / "one/home")
+    script = refused("touch ../planted") + "touch made; pwd -P"
+    assert await act(room, script) == "/landdesk/one/work"
+    assert (room.folder / "made").exists()
 
 
 async def test_only_what_is_listed_is_there(room, repo, state, act):
