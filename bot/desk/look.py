@@ -9,7 +9,7 @@ from bot.config.settings import Project
 from bot.desk.race_row import race_row
 from bot.desk.row import Proof, Row, WorkFacts
 from bot.desk.tiers import place, position
-from bot.forecast.collisions import NO_FORECAST, Collision, Forecast, Unknown
+from bot.forecast.collisions import NO_FORECAST, Forecast
 from bot.forecast.folding import folded
 from bot.forecast.lines import Lines
 from bot.forecast.warnings import Group, groups
@@ -114,54 +114,66 @@ class Look:
     @cached_property
     def rows(self) -> list[Row]:
         shown = {work.name: work for work in self.works if work.recent}
-        findings, withheld = _by_work(self.findings), _by_work(self.withheld)
-        collisions, unknown = _by_side(self.committed)
-        live, live_unknown = _by_side(self._folded_live)
-        if entrants := entrants_among(self.tasks):
-            own_collisions, own_unknown = _by_side(self.forecast_by_entrant)
-            collisions.update((name, own_collisions[name]) for name in entrants)
-            unknown.update((name, own_unknown[name]) for name in entrants)
-            own_collisions, own_unknown = _by_side(self.live)
-            live.update((name, own_collisions[name]) for name in entrants)
-            live_unknown.update((name, own_unknown[name]) for name in entrants)
-
         fixes = defaultdict(list)
         for name in sorted(shown.keys() & self.tasks.keys()):
             fixes[self.tasks[name].fixes].append(name)
-
-        rows: dict[str, Row] = {}
-        waiting = list(shown.values())
-        while waiting:
-            work = waiting.pop()
-            if work.parent in shown and work.parent not in rows:
-                waiting += [work, shown[work.parent]]
-                continue
-            own = [commit.id for commit in work.commits]
-            facts = WorkFacts(
-                work,
-                self.readings.get(work.name),
-                findings[work.name],
-                withheld[work.name],
-                collisions[work.name],
-                unknown[work.name] + live_unknown[work.name],
-                self.proofs.get(work.name),
-                self.tasks.get(work.name),
-                rows.get(work.parent),
-                fixes[work.name],
-                self.pulls.get(work.pull),
-                self.judgements.get(work.name),
-                next(filter(None, map(self.closed_pulls.get, own)), 0) * (not work.pull),
-                [finding for finding in self.buried if finding.head in own],
-                uncommitted=live[work.name],
-            )
-            rows[work.name] = self.placed.of(work.name, partial(place, facts), facts)
+        # Agents and typing change a few rows all the time. The rest are taken over whole.
+        doubted = (name for doubt in self.live.unknown for name in (doubt.a, doubt.b))
+        busy = {*self.tasks, *fixes, *self.live.by_work, *doubted} - {""}
+        while above := {w.name for w in shown.values() if w.parent in busy} - busy:
+            busy |= above
+        calm = {name: work for name, work in shown.items() if name not in busy}
+        rows = self.memo.of(
+            "calm rows",
+            lambda: self._placed(calm, {}, {}),
+            *(calm, self.readings, self.findings, self.withheld, self.committed, self.proofs),
+            *(self.pulls, self.judgements, self.closed_pulls, self.buried),
+        )
+        rows = self._placed(shown, rows, fixes)
         if self.folds_races:
             for race in self.races:
                 name = desk_name(race.contest.number)
-                if row := race_row(race, rows, collisions[name], live[name], self.trunk):
+                made, live = (f.by_work.get(name, []) for f in (self.committed, self._folded_live))
+                if row := race_row(race, rows, made, live, self.trunk):
                     rows[name] = row
+            entrants = entrants_among(self.tasks)
             rows = {name: row for name, row in rows.items() if name not in entrants}
         return sorted(rows.values(), key=position)
+
+    def _placed(
+        self, shown: Mapping[str, Work], known: Mapping[str, Row], fixes: Mapping[str, list[str]]
+    ) -> dict[str, Row]:
+        """The known rows, and one for each other piece of work."""
+        findings, withheld = _by_work(self.findings), _by_work(self.withheld)
+        entrants, rows = entrants_among(self.tasks), dict(known)
+        waiting = [work for name, work in shown.items() if name not in rows]
+        while waiting:
+            name = (work := waiting.pop()).name
+            if work.parent in shown and work.parent not in rows:
+                waiting += [work, shown[work.parent]]
+                continue
+            committed = self.forecast_by_entrant if name in entrants else self.committed
+            live = self.live if name in entrants else self._folded_live
+            own = [commit.id for commit in work.commits]
+            facts = WorkFacts(
+                work,
+                self.readings.get(name),
+                findings[name],
+                withheld[name],
+                committed.by_work.get(name, []),
+                [*committed.doubts_by_work.get(name, ()), *live.doubts_by_work.get(name, ())],
+                self.proofs.get(name),
+                self.tasks.get(name),
+                rows.get(work.parent),
+                fixes.get(name, []),
+                self.pulls.get(work.pull),
+                self.judgements.get(name),
+                next(filter(None, map(self.closed_pulls.get, own)), 0) * (not work.pull),
+                [finding for finding in self.buried if finding.head in own],
+                uncommitted=live.by_work.get(name, []),
+            )
+            rows[name] = self.placed.of(name, partial(place, facts), facts)
+        return rows
 
     @cached_property
     def for_public(self) -> "Look":
@@ -202,14 +214,6 @@ class Look:
 def entrants_among(tasks: Mapping[str, Task]) -> dict[str, str]:
     """Each entrant's work, and the name of its race on the desk."""
     return {name: desk_name(task.contest) for name, task in tasks.items() if task.part == "entrant"}
-
-
-def _by_side(forecast: Forecast) -> tuple[dict[str, Sequence[Collision]], dict[str, list[Unknown]]]:
-    collisions, unknown = defaultdict(list, forecast.by_work), defaultdict(list)
-    for doubt in forecast.unknown:
-        unknown[doubt.a].append(doubt)
-        unknown[doubt.b].append(doubt)
-    return collisions, unknown
 
 
 def _by_work(findings: Sequence[Finding]) -> dict[str, list[Finding]]:

@@ -70,7 +70,7 @@ class Lookout:
         self._fetching = threading.Lock()
         self._reviser = Reviser(cache, f"forecast {project.repo}")
         self._placed = Memo(depth=3)
-        self.memo = Memo(depth=3)
+        self.memo = Memo(depth=4)
         """For whatever is worked out about this project."""
         self.edits = Edits(project, journal.file.parent)
         self.forecaster = Forecaster(Path(project.repo), cache)

@@ -103,6 +103,14 @@ class Forecast:
         return dict(found)
 
     @cached_property
+    def doubts_by_work(self) -> Mapping[str, Sequence[Unknown]]:
+        found = defaultdict(list)
+        for doubt in self.unknown:
+            found[doubt.a].append(doubt)
+            found[doubt.b].append(doubt)
+        return dict(found)
+
+    @cached_property
     def real(self) -> Mapping[frozenset[str], Collision]:
         """Those worth a warning, by their sides."""
         return {c.sides: c for c in self.collisions if c.is_own and not c.only_generated}

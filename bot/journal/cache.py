@@ -13,7 +13,7 @@ Held = TypeVar("Held", bound=Hashable)
 Value = TypeVar("Value")
 
 KEPT_SECONDS = 7 * 86400
-MOST_SPARE = 50_000
+MOST_SPARE = 3_000
 """How many answers of one kind stay in memory beyond those last asked for."""
 
 _SCHEMA = """
@@ -38,7 +38,8 @@ class Cache:
             known.update(compute(missing))
         answers = {key: known[key] for key in wanted if key in known}
         if len(known) > len(answers) + MOST_SPARE:
-            self._held[kind] = dict(answers)
+            newest = list(known.items())[-MOST_SPARE // 2 :]
+            self._held[kind] = dict(newest) | answers
         return answers
 
     def through(

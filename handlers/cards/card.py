@@ -13,8 +13,9 @@ from bot.wording import counted
 
 REAL, NOT_REAL = "✅", "❌"
 _LONGEST_REMEMBERED = 400
-_lately_stored: "deque[tuple[Card, str]]" = deque(maxlen=4)
-"""On its way out, a card is stored and read back several times."""
+_LARGE_BYTES = 10_000
+_lately_stored: "deque[tuple[Card, str]]" = deque(maxlen=2)
+"""On its way out, a large card is stored and read back several times."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,9 @@ class Card:
     def to_json(self) -> str:
         known = (text for card, text in list(_lately_stored) if card is self)
         if not (stored := next(known, "")):
-            _lately_stored.append((self, stored := json.dumps(self, default=vars)))
+            stored = json.dumps(self, default=vars)
+            if len(stored) > _LARGE_BYTES:
+                _lately_stored.append((self, stored))
         return stored
 
     @staticmethod

@@ -5,8 +5,7 @@ import gc
 import signal
 import sys
 import time
-from asyncio import to_thread
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC
@@ -22,6 +21,7 @@ from bot.crew.site import Site
 from bot.errors import LanddeskError
 from bot.git.program import stop_all
 from bot.watches.watchman import Watchman
+from handlers.cli.chore import Chore
 from handlers.cli.setup import Setup
 from handlers.cli.sites import sites_of
 from handlers.cli.vitals import Vitals
@@ -40,38 +40,12 @@ _VITALS_SECONDS = 60
 _DUE_SECONDS = 5
 
 
-class _Chore:
-    """Blocking work that runs once after any number of cues, never twice at a time."""
-
-    def __init__(self, work: Callable[[], object], then: Callable[[object], None]) -> None:
-        self._work = work
-        self._then = then
-        self._cued = asyncio.Event()
-        self.done_once = asyncio.Event()
-
-    def cue(self) -> None:
-        self._cued.set()
-
-    async def on_schedule(self) -> None:
-        self.cue()
-
-    async def run(self, every: float | None = None) -> None:
-        """`every` is in seconds of the loop's own clock, which nobody can set back."""
-        while True:
-            self._cued.clear()
-            self._then(await to_thread(self._work))
-            self.done_once.set()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(every):
-                    await self._cued.wait()
-
-
 class Worker:
     def __init__(self, setup: Setup, surfaces: Sequence[Surface]) -> None:
         self._setup = setup
         names = [surface.name for surface in surfaces]
         self._follower = Follower(setup.journal, setup.config, setup.lookouts, names)
-        self._follow = _Chore(self._follower.follow, self._followed)
+        self._follow = Chore(self._follower.follow, self._followed)
         self._sites = sites_of(setup)
         self._crew = Crew(self._sites, changed=self._follow.cue)
         access = Access(setup.config, setup.lookouts)
@@ -79,8 +53,8 @@ class Worker:
             Link(surface, setup.journal, access, setup.services, self._follow.cue, self._report)
             for surface in surfaces
         ]
-        self._vitals = _Chore(Vitals(setup, self._links).report, lambda _: self._send())
-        self._passes: list[_Chore] = []
+        self._vitals = Chore(Vitals(setup, self._links).report, lambda _: self._send())
+        self._passes: list[Chore] = []
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
 
     async def run(self) -> bool:
@@ -108,8 +82,8 @@ class Worker:
     async def _do_chores(self) -> None:
         setup = self._setup
         surfaces = [link.surface.name for link in self._links]
-        tidy = _Chore(partial(prune, setup.journal, setup.cache), lambda _: None)
-        progress = _Chore(self._follower.show_progress, lambda _: self._send())
+        tidy = Chore(partial(prune, setup.journal, setup.cache), lambda _: None)
+        progress = Chore(self._follower.show_progress, lambda _: self._send())
         async with asyncio.TaskGroup() as group:
             group.create_task(self._every(_VITALS_SECONDS, "Could not report status", self._vitals))
             group.create_task(persistently("Could not run tasks", self._crew.run))
@@ -154,12 +128,14 @@ class Worker:
             return False
 
         watchman = Watchman(site.config, site.lookout, site.tasks.journal, site.cache)
-        learning = _Chore(learn, lambda _: None)
-        watches = _Chore(keep_watch, lambda _: None)
-        look = _Chore(announcer.announce, announced)
+        learning = Chore(learn, lambda _: None)
+        watches = Chore(keep_watch, lambda _: None)
+        look = Chore(announcer.announce, announced, rests=True)
         self._passes += look, learning
         site.lookout.edits.cue = look.cue
-        saves = _Chore(site.lookout.forecaster.catch_up, lambda new: look.cue() if new else None)
+        saves = Chore(
+            site.lookout.forecaster.catch_up, lambda new: look.cue() if new else None, rests=True
+        )
         site.lookout.forecaster.cue = partial(
             asyncio.get_running_loop().call_soon_threadsafe, saves.cue
         )
@@ -167,7 +143,7 @@ class Worker:
         follow = partial(site.lookout.edits.worktrees.follow, look.cue, project.look_seconds)
         group.create_task(persistently(f"Could not follow the worktrees of {project.name}", follow))
         if project.fetch_seconds:
-            fetches = _Chore(fetch, lambda _: look.cue())
+            fetches = Chore(fetch, lambda _: look.cue())
             failure = f"Could not fetch {project.name}"
             group.create_task(self._every(project.fetch_seconds, failure, fetches))
             # Branches that came just after the first look would each be announced as new.
@@ -176,9 +152,9 @@ class Worker:
         group.create_task(persistently(f"Could not learn from {project.name}", learning.run))
         failure = f"Could not judge {project.name}"
         for _ in range(AT_ONCE if project.judged else 1):
-            judging = _Chore(judge, lambda read: look.cue() if read else None)
+            judging = Chore(judge, lambda read: look.cue() if read else None)
             group.create_task(self._every(project.look_seconds, failure, judging))
-        summing = _Chore(sum_up, lambda sent: self._send() if sent else None)
+        summing = Chore(sum_up, lambda sent: self._send() if sent else None)
         failure = f"Could not sum up the week of {project.name}"
         group.create_task(self._every(project.look_seconds, failure, summing))
         # The journal says what is due, so sleep, downtime and a changed clock need no special care.
@@ -186,7 +162,7 @@ class Worker:
         group.create_task(self._every(min(project.look_seconds, _DUE_SECONDS), failure, watches))
         await self._every(project.look_seconds, f"Could not look at {project.name}", look)
 
-    async def _every(self, seconds: float, failure: str, chore: _Chore) -> None:
+    async def _every(self, seconds: float, failure: str, chore: Chore) -> None:
         await persistently(failure, partial(chore.run, seconds))
 
     def _followed(self, anything_happened: object) -> None:
