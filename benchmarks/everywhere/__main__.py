@@ -25,13 +25,12 @@ def main(source="", *parts):
     if not source or not PARTS.keys() >= set(parts):
         sys.exit(f"{__doc__}The parts are {', '.join(PARTS)}.")
     gc.disable()  # A pause in the fakes would count against the bot.
-    targets = []
     for name in parts or PARTS:
         began = time.monotonic()
-        targets += asyncio.run(PARTS[name](Path(source).resolve()))
+        if targets := asyncio.run(PARTS[name](Path(source).resolve())):
+            table(f"Targets: {name}", ("Target", "Reached", ""), targets)
         gc.collect()
         print(f"\n{name} took {time.monotonic() - began:.0f} s.", flush=True)
-    table("Targets", ("Target", "Reached", ""), targets)
 
 
 if __name__ == "__main__":

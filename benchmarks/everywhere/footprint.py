@@ -30,7 +30,7 @@ async def idle(source):
             await stage.slack.ask(f"judge {names[0]}", "is reading")
             await eventually(lambda: stage.journal.run("SELECT 1 FROM judgements"), 60)
             assert model.requests
-            await stage.slack.ask("desk", "Desk · shop")
+            await stage.desk()
             await asyncio.sleep(10)
             bot = psutil.Process(stage.bot.pid)
             before = _cpu_seconds(bot)
@@ -48,7 +48,11 @@ async def agents(source):
     async with staged(source, 10, max_agents=max(CREWS)) as stage:
         bot = psutil.Process(stage.bot.pid)
         for crew in CREWS:
-            await stage.stream(crew)
+            try:
+                await stage.stream(crew)
+            except TimeoutError:
+                rows.append((crew, "They did not all start in time", *[""] * 5))
+                break
             times, began, before = Times(stage), time.monotonic(), sum(bot.cpu_times()[:2])
             psutil.cpu_percent()
             while time.monotonic() - began < 15:

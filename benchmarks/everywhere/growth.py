@@ -64,9 +64,11 @@ async def _medians(stage, names):
 
 
 async def _after_a_commit(stage, number):
-    await stage.replies_sent()
+    before, _ = await stage.desk()
     commit(stage.repo, f"fresh/{number}", "HEAD", {f"fresh{number}.txt": "new"})
-    return (await stage.slack.ask("desk", "Desk · shop")).answered
+    after, taken = await stage.desk()
+    assert after == before + 1, "The desk did not show the commit."
+    return taken
 
 
 def _asking_git(repo):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -78,7 +79,13 @@ class Stage:
 
         for number in range(streaming(), agents):
             await self.slack.ask(f"start stream {number} --agent streaming", "Queued")
-        await eventually(lambda: streaming() >= agents, 180)
+        await eventually(lambda: streaming() >= agents, 90)
+
+    async def desk(self):
+        """How many rows Slack is told of, and in how many milliseconds."""
+        await self.replies_sent()
+        answer = await self.slack.ask("desk", "Desk · shop")
+        return sum(map(int, re.findall(r"\d+", answer.text.split("\n")[0]))), answer.answered
 
     async def replies_sent(self):
         """So that no answer waits behind the file of the one before."""
@@ -107,7 +114,8 @@ async def staged(source, branches, events=0, **settings):
         try:
             for chat in chats:
                 await chat.connection()
-            await stage.slack.ask("desk", "Desk ·")
+            rows, _ = await stage.desk()
+            assert rows >= 0.9 * branches, f"Only {rows} branches have moved in the last 14 days."
             yield stage
         finally:
             for process in (stage.bot, echo):
