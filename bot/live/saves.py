@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_QUIET_MS = 100
+_QUIET_MS = 150
+"""Each watch also wakes this often to ask for news, which is much of what an idle bot costs."""
 _LONGEST_BURST_MS = 400
 _MODIFIED = 2
 
