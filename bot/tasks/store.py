@@ -6,7 +6,7 @@ import sqlite3
 import time
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -169,7 +169,8 @@ def _variants(name: str) -> Iterator[str]:
 
 
 def _facts(task: Task) -> str:
-    return json.dumps({key: value for key, value in asdict(task).items() if key not in _COLUMNS})
+    facts = {key: value for key, value in vars(task).items() if key not in _COLUMNS}
+    return json.dumps(facts, default=vars)
 
 
 def task_from(stored: Mapping[str, Any]) -> Task:
@@ -185,7 +186,7 @@ def frozen(stored: Mapping[str, Any]) -> dict[str, Any]:
     def restored(value: Any) -> Any:
         return tuple(map(restored, value)) if isinstance(value, list) else value
 
-    return {key: restored(value) for key, value in stored.items()}
+    return {k: restored(value) if isinstance(value, list) else value for k, value in stored.items()}
 
 
 def _task(row: sqlite3.Row) -> Task:
