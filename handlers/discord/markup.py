@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from urllib.parse import quote
 
 from handlers.cards.card import Line, Span
@@ -23,7 +24,7 @@ def encodable(text: str) -> str:
 
 
 def is_id(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9]{1,20}", text))
+    return bool(text and re.fullmatch(r"[0-9]{1,20}", text))
 
 
 def markdown(line: Line, roles: Container[str]) -> str:
@@ -62,6 +63,7 @@ def _span(span: Span, in_heading: bool, roles: Container[str]) -> str:
     return before + marked + after
 
 
+@lru_cache(maxsize=2048)  # Fitting a long card renders its lines several times.
 def _escaped(text: str) -> str:
     text = _MARKUP_ANYWHERE.sub(r"\\\g<0>", text)
     return _MARKUP_AT_LINE_START.sub(r"\1\3\\\2\4", text)
