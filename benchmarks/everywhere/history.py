@@ -18,7 +18,7 @@ _COLUMNS = ("id", "name", "project", "state", "effort", "changed_at")
 _WORDS = "Some words about the work. "
 
 
-def fill(journal, project, events):
+def fill(journal, project, events, repo):
     """Ten times the events is a past ten times as long."""
     chance, drafts = random.Random(SEED), []
     while events > 0:
@@ -28,6 +28,11 @@ def fill(journal, project, events):
     blank = Task(project=0, request="", asker=Asker("U1", "Ana", "slack"), asked_at=0, agent="")
     usual = {key: value for key, value in asdict(blank).items() if key not in _COLUMNS}
     journal.run("PRAGMA cache_size = -300000")
+    # Any real change will do, so that a replay finds its case as soon as it would in life.
+    usual |= {
+        "start": repo.git("rev-list", "-2", "HEAD").split()[-1],
+        "head": repo.git("rev-parse", "HEAD"),
+    }
     with journal.transaction():
         for age, draft in reversed(list(enumerate(drafts))):
             at = now - 3600 - age * 86400 / TASKS_A_DAY
@@ -61,7 +66,7 @@ class _Past:
         head, state = self._chance.randbytes(20).hex(), "done" if lands else "dropped"
         name, dollars = f"past-{head[:10]}", self._chance.random()
         facts = usual | {"request": _WORDS * 10, "said": _WORDS * 10, "asked_at": self._at}
-        facts |= {"agent": harness, "harness": harness, "head": head, "turns": rounds}
+        facts |= {"agent": harness, "harness": harness, "turns": rounds}
         facts |= {"dollars": {"billed": dollars}, "first_checks": "green", "cleaned": True}
         id = self._add("tasks", None, name, self._project, state, "", self._at, facts, None)
         self._event(f"T{id}", "asked")

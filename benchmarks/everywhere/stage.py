@@ -55,7 +55,7 @@ class Stage:
         project = load(self.config).projects["shop"]
         self.project = Lookout(project, self.journal, Cache(folder / "state"), False).id
         self.shell("evals")  # The first reading of the base would discard landings not on it.
-        history.fill(self.journal, self.project, events)
+        history.fill(self.journal, self.project, events, self.repo)
         # The rules take a minute to read 500 branches. Each stage hands on what it has read.
         cache, handed_on = folder / "state/cache.db", Path(_SHARED.name, "cache.db")
         with suppress(FileNotFoundError):

@@ -71,7 +71,7 @@ def test_a_longer_past_costs_a_view_no_more_steps_in_sqlite(repo, tmp_path, monk
             registry.run(*registry.parse(split(words)), caller, services)
 
         view("evals --csv")
-        history.fill(journal, running.id, events)
+        history.fill(journal, running.id, events, repo)
         journal._connection().set_progress_handler(lambda: ticks.append(1), 10)
         for words in views:
             view(words)
