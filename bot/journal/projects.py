@@ -19,6 +19,12 @@ def project_id(journal: Journal, git_dir: Path, name: str, holds: Callable[[str]
             if not Path(row["git_dir"]).exists()
             and (row["name"] == name or (row["head"] and holds(row["head"])))
         ]
+        if known and (old := dict(known[0]).get("git_dir")):
+            # Without the mark of its last fetch, every remote branch would look deleted.
+            journal.run(
+                "UPDATE OR REPLACE marks SET key = replace(key, ?1, ?2) WHERE instr(key, ?1)",
+                *(f" {old} ", f" {git_dir} "),
+            )
         number: int = journal.run(
             "INSERT INTO projects VALUES (?1, ?2, ?3) ON CONFLICT (id)"
             " DO UPDATE SET git_dir = ?2, name = ?3 RETURNING id",
