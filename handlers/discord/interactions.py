@@ -39,7 +39,7 @@ class Interactions:
         """A command shows "thinking" to its author alone. A button shows nothing."""
         try:
             await interaction.response.defer(ephemeral=True)
-        except discord.HTTPException as error:
+        except Exception as error:  # It is stored, so its answer comes whatever went wrong here.
             log.info("Discord did not take an acknowledgement: %s", error)
 
     async def answer(self, token: str, rendered: Rendered) -> bool:
