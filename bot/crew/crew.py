@@ -103,14 +103,15 @@ class Crew:
                 partial(self._release, self._jobs.discard, task.id)
             )
         known = dict(self._checking)
-        for run, wanted in await to_thread(self._waiting_runs):
+        waiting = await to_thread(self._waiting_runs)
+        for id in known.keys() - {run.id for run in waiting}:
+            if not known[id][1].cancelling():
+                known[id][1].cancel()
+        for run in waiting:
             # A second run on the same commit waits, and then finds the first one's results.
             commits = [commit for commit, _ in self._checking.values()]
             free = self._idle_slots > 0 and (run.project, run.head) not in commits
-            if run.id in known:
-                if not wanted:
-                    known[run.id][1].cancel()
-            elif wanted and free and run.project in sites and self._only(run):
+            if run.id not in known and free and run.project in sites and self._only(run):
                 checking = group.create_task(self._check(sites[run.project], run))
                 self._checking[run.id] = (run.project, run.head), checking
                 checking.add_done_callback(partial(self._release, self._checking.pop, run.id))
@@ -125,14 +126,15 @@ class Crew:
                 running = group.create_task(self._run_errand(sites[errand.project], errand))
                 running.add_done_callback(partial(self._release, self._out_on.discard, what))
 
-    def _waiting_runs(self) -> list[tuple[CheckRun, bool]]:
+    def _waiting_runs(self) -> list[CheckRun]:
         """One that a task's loop asked for is withdrawn when that task is stopped."""
         with self._tasks.journal.transaction():
             checking = {task.branch for task in self._tasks.in_states("checking")}
-            runs = [(run, bool(run.asker) or run.work in checking) for run in self._runs.waiting()]
-            for run in (run for run, wanted in runs if not wanted):
+            runs = self._runs.waiting()
+            wanted = [run for run in runs if run.asker or run.work in checking]
+            for run in (run for run in runs if run not in wanted):
                 self._runs.withdraw(run)
-        return runs
+        return wanted
 
     def _release(self, forget: Callable[[Key], object], id: Key, _: object) -> None:
         forget(id)

@@ -163,9 +163,11 @@ def _checks(facts: WorkFacts) -> Iterator[Reason]:
     elif ci.outcome != "nothing ran":
         return
     elif standing.result == "unknown" and named["unknown"] and not facts.proof.tried:
-        yield Reason(
-            Tier.YOU, f"{named['unknown']} not run at its head", ASK_FOR_A_CHECK, unproved=True
-        )
+        none_ran = len(standing.outcomes) > 1 and {o.result for o in standing.outcomes} == {
+            "unknown"
+        }
+        which = "checks" if none_ran else named["unknown"]
+        yield Reason(Tier.YOU, f"{which} not run at its head", ASK_FOR_A_CHECK, unproved=True)
     elif standing.result == "unknown":
         cause = clipped(standing.reason.split("\n")[0].rstrip("."), 120) or "a member can see why"
         yield Reason(

@@ -75,12 +75,12 @@ class CheckRuns:
 
     def finish(self, run: CheckRun, outcome: Standing) -> None:
         with self._journal.transaction():
-            self._journal.run(
-                "UPDATE check_runs SET outcome = ? WHERE id = ?",
-                json.dumps(asdict(outcome)),
-                run.id,
-            )
-            events.record(self._journal, run.project, f"C{run.id}", outcome.result, text=run.work)
+            if self._journal.run(
+                "UPDATE check_runs SET outcome = ? WHERE id = ? AND outcome IS NULL RETURNING id",
+                *(json.dumps(asdict(outcome)), run.id),
+            ):
+                subject = f"C{run.id}"
+                events.record(self._journal, run.project, subject, outcome.result, text=run.work)
 
     def forget_outputs(self, before: float, note: str) -> None:
         each = "FROM json_each(outcome, '$.outcomes')"

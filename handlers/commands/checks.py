@@ -42,16 +42,19 @@ def list_checks(caller: Caller) -> Answer:
     replace(WORK, required=False),
     Param("together", "On all that is ready, merged in landing order", "flag"),
     Param("again", "Run them even if this tree has a result", "flag"),
+    Param("stop", "End its checks that are under way, as when one hangs", "flag"),
     PROJECT,
     role=Role.MEMBER,
 )
 def check(
-    caller: Caller, config: Config, tasks: Tasks, work: str, together: bool, again: bool
+    caller: Caller, config: Config, tasks: Tasks, work: str, together: bool, again: bool, stop: bool
 ) -> Answer:
     from bot.runner.runner import Runner  # It brings in asyncio, which no view needs.
 
     if together == bool(work):
         raise BadInput(f"check needs WORK or --together{', not both' * together}.")
+    if stop:
+        return _stop(caller, CheckRuns(tasks.journal), work)
     if together:
         Runner(config.sandbox, tasks.journal.file.parent).containment()
         seat = caller.one_seat()
@@ -88,3 +91,15 @@ def check(
 
     card = sentence("Checking ", strong(found.name), ". The result will follow.")
     return Answer(card, pending=Pending(finished, lambda: f"Checking {found.name}", check_run=run))
+
+
+def _stop(caller: Caller, runs: CheckRuns, work: str) -> Answer:
+    if not work:
+        raise BadInput("--stop needs WORK. Checking together ends at check_minutes.")
+    lookout, _, row = find_work(caller, work)
+    name = row.work.name
+    if not (its := [r for r in runs.waiting() if (r.project, r.work) == (lookout.id, name)]):
+        raise BadInput(f"No check of {name} is under way.")
+    for run in its:
+        runs.finish(run, Standing("unknown", reason=f"{caller.name} stopped them."))
+    return Answer(sentence("Stopped the checks of ", strong(name), "."), {"result": "unknown"})

@@ -94,6 +94,8 @@ def parse(words: Sequence[Word], also: Sequence[str] = ()) -> tuple[Command, Arg
         return explain, {"topic": "" if option_in(words[0]) else words[0].text}
     if not words or option_in(words[0]) or words[0].text.casefold() == "mine":
         return named("desk"), bind(named("desk"), words)
+    if words[2:] and words[-1].text.endswith("?") and not is_command(words):
+        raise BadInput("That is not a command, and questions need the orchestrator. Try help.")
     found = named(words[0].text, also)
     return found, bind(found, words[1:])
 

@@ -191,3 +191,22 @@ async def test_dropping_a_task_ends_its_checks(team, chat, tmp_path):
     await chat.command(chat.ana, "drop slow")
     await eventually(lambda: not psutil.pid_exists(check))
     assert team.query("SELECT * FROM check_runs") == []
+
+
+@on_platforms
+@slow
+async def test_a_check_that_hangs_can_be_stopped_and_frees_its_place(team, chat, repo, tmp_path):
+    pid = tmp_path / "pid"
+    check = f"test -e quick || {{ echo $$ > {pid}; exec sleep 600; }}"
+    team.configure(top={"sandbox": "off", "max_checks": 1}, checks={"test": check})
+    repo.branch("hangs", {"a": "1"})
+    repo.branch("passes", {"quick": "1"})
+    await team.start()
+    await chat.command(chat.ben, "check hangs")
+    sleeper = int(await eventually(lambda: pid.exists() and pid.read_text()))
+    await chat.command(chat.ben, "check passes")
+    await chat.command(chat.ben, "check hangs --stop")
+    await team.hears("Check · hangs", "unknown", "Ben stopped them.")
+    await eventually(lambda: not psutil.pid_exists(sleeper))
+    await chat.command(chat.ben, "check hangs --stop")
+    await team.hears("No check of hangs is under way.")
