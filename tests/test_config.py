@@ -27,6 +27,11 @@ def test_windows_and_ids_as_numbers_read_the_same(tmp_path, encoding, newline, q
     assert (shop.discord_channel, shop.admins, shop.setup) == (id, (id,), "make\nmake café")
 
 
+def test_a_repo_may_be_written_with_backslashes(tmp_path):
+    (tmp_path / "team.toml").write_text("[projects.shop]\nrepo = '~\\code\\shop'")
+    assert load(tmp_path / "team.toml").projects["shop"].repo == str(Path.home() / "code/shop")
+
+
 def test_a_project_inherits_and_adds_members(tmp_path):
     file = tmp_path / "team.toml"
     top = 'members = ["U1"]\ndigest = "off"\nnotices = { finding = "off" }\n'
@@ -51,6 +56,10 @@ def test_a_project_inherits_and_adds_members(tmp_path):
         ('sandbox =\u00a0"off"', "no-break spaces"),
         ("[projects.shop]\n", "projects.shop.repo is missing"),
         ("[projects.shop\n", "not valid TOML"),
+        ('[projects.shop]\nrepo = "C:\\Users\\ana"', "write paths with /"),
+        ('[projects.shop]\nrepo = "..\\shop"', "write paths with /"),
+        ('[projects.shop]\nrepo = "..\\two"', "write paths with /"),
+        ("[projects.shop]\nrepo = 'C:\\shop'", "is a Windows path"),
     ],
 )
 def test_a_mistake_is_named(landdesk, tmp_path, written, said):

@@ -20,6 +20,8 @@ _CAPS = ("max_agents", "max_checks")
 
 Table = TypeVar("Table", bound=Inherited)
 
+_USE_SLASHES = "In double quotes a backslash starts an escape, so write paths with /."
+
 
 def state_folder() -> Path:
     if home := os.environ.get("LANDDESK_HOME"):
@@ -84,6 +86,11 @@ def interpret(text: str, file: Path) -> Config:
 
 
 def _located(repo: str, file: Path) -> str:
+    if re.search(r"[\0-\x1f]", repo):
+        raise BadInput(f"repo = {repo!r} holds an escape. {_USE_SLASHES}")
+    if re.match(r"[A-Za-z]:[\\/]", repo):
+        raise BadInput(f"{repo} is a Windows path. Give this machine's, as in /mnt/c/code/shop.")
+    repo = repo.replace("\\", "/")
     return repo and os.path.realpath(file.parent / os.path.expanduser(repo))  # noqa: PTH111
 
 
@@ -114,6 +121,7 @@ def _parse(text: str, file: Path) -> dict[str, Any]:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = " It has no-break spaces, as text from a web page does." * ("\u00a0" in text)
+        hint += f" {_USE_SLASHES}" * bool(re.search(r"hex value|Unescaped '\\'", str(error)))
         raise BadInput(f"{file} is not valid TOML: {error}.{hint}") from None
 
 

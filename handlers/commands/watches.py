@@ -33,7 +33,7 @@ _NAME = Param("name", "A watch, as watches names it", "word", required=True)
     PROJECT,
     role=Role.MEMBER,
 )
-def list_watches(caller: Caller, tasks: Tasks, name: str) -> Answer:
+def list_watches(caller: Caller, config: Config, tasks: Tasks, name: str) -> Answer:
     seats, now = [caller.one_seat()] if name else caller.seats, time.time()
     lines: list[Line] = []
     data: dict[str, list[object]] = {"watches": []}
@@ -48,7 +48,8 @@ def list_watches(caller: Caller, tasks: Tasks, name: str) -> Answer:
         lines += [heading("Open findings"), *found_items(found, names)] if found else []
         data["findings"] = [found_data(one, tasks) for one in found]
     else:
-        lines.append(line(dim("The judge needs no switch: it reads all work as it settles.")))
+        who = "The rules and the judge" if config.judge.on else "The rules"
+        lines.append(line(dim(f"{who} need no switch here: they read work as it settles.")))
     return Answer(Card(f"Watches · {', '.join(seat.name for seat in seats)}", tuple(lines)), data)
 
 

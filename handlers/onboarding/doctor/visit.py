@@ -71,14 +71,15 @@ def _results(
     yield held
     chat_tokens = tokens.take_chat_tokens(saved)
     probes = machine.probes(config, state)
-    if is_read:
+    if is_read and held.status != "failed":
         projects = _projects(config, repo)
         probes += (project.probe(one, publishes=bool(config.agents)) for one in projects)
         probes += chat.probes(projects, chat_tokens)
         probes += agents.probes(config, state, spend)
     else:
         detail = "Projects, chat and agents were not tried."
-        yield Result("the rest", "unknown", detail, "Mend the config first.")
+        mend = "token file" if is_read else "config"
+        yield Result("the rest", "unknown", detail, f"Mend the {mend} first.")
     yield from side_by_side(probes)
 
 

@@ -23,8 +23,10 @@ def choose_watches(draft: Draft) -> dict[str, Mode]:
         for name, entry in offered.items()
         if entry.standing.mode in ("tell", "agents") or not (entry.standing.mode or entry.lacks)
     ]
-    say("Watches that only tell. They use no model, and cost nothing:")
-    for name, entry in offered.items():
+    is_open = not draft.interview.given("watches")
+    if is_open:
+        say("Watches that only tell. They use no model, and cost nothing:")
+    for name, entry in offered.items() if is_open else ():
         when = cron.in_words(entry.schedule)
         about = f"not yet. {entry.lacks}" if entry.lacks else f"{entry.watch.tells}. {when}."
         say(f"  [{'x' if name in telling else ' '}] {name:16} {about}")
@@ -48,6 +50,8 @@ def choose_watches(draft: Draft) -> dict[str, Mode]:
         name: "agents" if name in acting else "tell" if name in telling else "off"
         for name in offered
     }
+    on = [name + " (acts)" * (mode == "agents") for name, mode in modes.items() if mode != "off"]
+    say(f"Watches that will be on: {', '.join(on) or 'none'}.")
     # One that cannot work yet is left unswitched, so that it is ticked once it can.
     return {
         name: mode
