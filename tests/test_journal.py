@@ -1,5 +1,7 @@
 import gc
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
 
@@ -8,9 +10,11 @@ import pytest
 
 from bot.errors import LanddeskError
 from bot.journal import events
+from bot.journal.cache import MOST_SPARE, Cache
 from bot.journal.database import Journal
 from bot.journal.migrations import MIGRATIONS
 from handlers.delivery.outbox import Outbox
+from tests.conformance.team import ROOT
 
 CARD = '{"title": "F1", "lines": [], "buttons": [], "attachment": null, "invites_verdict": true}'
 
@@ -88,3 +92,22 @@ def test_a_thread_that_ends_leaves_no_file_open(tmp_path):
     finally:
         gc.enable()
     assert len(held) < 10
+
+
+def test_a_command_that_has_ended_leaves_everything_in_the_one_file(repo, tmp_path):
+    """People back up journal.db alone."""
+    command = "import sys; from handlers.cli.main import main; sys.exit(main())"
+    arguments = "mute", "path", "docs/*", "--repo", repo.path
+    subprocess.run([sys.executable, "-c", command, *arguments], cwd=ROOT, check=True)
+    assert [file.name for file in tmp_path.glob("state/journal.db*")] == ["journal.db"]
+
+
+def test_heavy_answers_are_not_hoarded(tmp_path):
+    cache, computed = Cache(tmp_path), []
+
+    def ask(key, weight):
+        cache.held("kind", [key], lambda new: computed.extend(new) or {key: weight}, float)
+
+    for key, weight in (("a", 1), ("b", 1), ("a", 1), ("heavy", MOST_SPARE), ("a", 1)):
+        ask(key, weight)
+    assert computed == ["a", "b", "heavy", "a"]

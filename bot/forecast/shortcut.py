@@ -36,7 +36,10 @@ class Shortcut:
     def verdicts(self, git: Git, bases: Mapping[Pair, str]) -> dict[Pair, Verdict]:
         """`bases` holds each pair's only merge base. `git` is written to."""
         spans = {(base, tip) for pair, base in bases.items() for tip in pair}
-        sides = self._held("sides", spans, partial(read_sides, git))
+        # What a busy base gained since an old branch left it can be thousands of paths.
+        sides = self._cache.held(
+            f"sides {self._rules}", spans, partial(read_sides, git), lambda s: 1 + len(s.paths) / 5
+        )
         verdicts: dict[Pair, Verdict] = {}
         overlapping, deleting = {}, set()
         for pair, base in bases.items():

@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 
 KEPT_SECONDS = 7 * 86400
 MOST_SPARE = 3_000
-"""How many answers of one kind stay in memory beyond those last asked for."""
+"""The weight of one kind's new answers after which only those last asked for stay in memory."""
 
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -27,19 +27,24 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self._file = folder / "cache.db"
         self._held: dict[str, dict[Any, Any]] = {}
+        self._grown: dict[str, float] = {}
 
     def held(
-        self, kind: str, keys: Iterable[Held], compute: Callable[[list[Held]], Mapping[Held, Value]]
+        self,
+        kind: str,
+        keys: Iterable[Held],
+        compute: Callable[[list[Held]], Mapping[Held, Value]],
+        weigh: Callable[[Value], float] = lambda _: 1,
     ) -> dict[Held, Value]:
         """Like `through`, but in memory and for any value. Callers share the values."""
         known = self._held.setdefault(kind, {})
         wanted = list(keys)
         if missing := [key for key in wanted if key not in known]:
-            known.update(compute(missing))
+            known.update(fresh := compute(missing))
+            self._grown[kind] = self._grown.get(kind, 0) + sum(map(weigh, fresh.values()))
         answers = {key: known[key] for key in wanted if key in known}
-        if len(known) > len(answers) + MOST_SPARE:
-            newest = list(known.items())[-MOST_SPARE // 2 :]
-            self._held[kind] = dict(newest) | answers
+        if self._grown.get(kind, 0) > MOST_SPARE:
+            self._held[kind], self._grown[kind] = dict(answers), 0
         return answers
 
     def through(

@@ -23,7 +23,9 @@ class _Opened:
             file, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
         self.connection.row_factory = sqlite3.Row
-        weakref.finalize(self, self.connection.close).atexit = False
+        # The last to close empties the write-ahead log. At exit, other threads may be mid-query.
+        closer = weakref.finalize(self, self.connection.close)
+        closer.atexit = threading.current_thread() is threading.main_thread()
 
 
 class Journal:

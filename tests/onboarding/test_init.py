@@ -169,3 +169,13 @@ def test_an_edit_keeps_the_file_however_it_is_laid_out(tmp_path, written):
     assert after.sandbox == before.sandbox
     assert ("# mine" in text, "# me" in text, "\r\n" in text) == (True, True, "\r" in written)
     assert real.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_repository_that_moved_stays_one_project(landdesk, repo, state, tmp_path, monkeypatch):
+    landdesk.text(*INIT)
+    moved = repo.path.rename(tmp_path / "store")
+    monkeypatch.chdir(moved)
+    assert "If so, pass --name shop" in landdesk(*INIT).err
+    landdesk.text(*INIT, "--name", "shop")
+    projects = load(state / "config.toml").projects
+    assert {name: project.repo for name, project in projects.items()} == {"shop": str(moved)}

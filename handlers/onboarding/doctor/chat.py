@@ -1,6 +1,7 @@
 """One platform's tokens and app, and each project's channels and people there."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from bot.config.gaps import gaps
@@ -48,8 +49,12 @@ def _examine(app: App, projects: Sequence[Project], tokens: Mapping[str, str]) -
     for project in projects:
         part, reached = f"{project.name} {app.name}", ""
         for channel in project.channels(app.name):
-            yield (result := tried(part, partial(_channel, app, channel), _INIT))
-            reached = channel if result.status == "ok" else reached
+            result = tried(part, partial(_channel, app, channel), _INIT)
+            if result.status == "ok":
+                reached = channel
+            elif channel not in result.detail:
+                result = replace(result, detail=f"Channel {channel}: {result.detail}")
+            yield result
         ids = [id for id in (*project.admins, *project.members) if surface_of(id) == app.name]
         if reached and (project.admins or project.members):
             yield tried(f"{part} people", partial(_people, app, ids, reached), _INIT)

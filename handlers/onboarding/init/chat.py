@@ -113,7 +113,9 @@ def _channel(app: App, typed: str) -> str:
     try:
         channel = pick(typed, app.channels(), "channel").id
     except BadInput as problem:
-        raise BadInput(f"{problem} Only those with the bot in count. {app.invitation()}") from None
+        raise BadInput(
+            f"{problem} Only those with the bot in, and not archived, count. {app.invitation()}"
+        ) from None
     app.try_channel(channel)
     return channel
 

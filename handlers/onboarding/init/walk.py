@@ -96,6 +96,19 @@ def _name_project(edit: Edit, interview: Interview, repo: str | None) -> str:
             raise BadInput(f"This repository is already {known.name} in {edit.file}.")
         return known.name
 
+    usual = interview.given("name") or repository.main_folder.name
+    for gone in (
+        project for project in config.projects.values() if not Path(project.repo).exists()
+    ):
+        question = f"{gone.name} is no longer at {gone.repo}. Is this where it moved to?"
+        if gone.name == usual or (
+            not interview.given("name") and interview.confirm(question, False)
+        ):
+            edit.set(("projects", gone.name, "repo"), str(repository.main_folder))
+            return gone.name
+        if not interview.at_a_terminal and not interview.given("name"):
+            raise BadInput(f"{question} If so, pass --name {gone.name}. If not, pass another name.")
+
     def unused(name: str) -> str:
         if name.casefold() in map(str.casefold, config.projects):
             raise BadInput(f"Another repository is called {name} in {edit.file}.")
