@@ -42,6 +42,7 @@ def test_spellings(typed, meant):
         ("desk --al", "Did you mean --all?"),
         ("start fix it --agnet mine", "Did you mean --agent?"),
         ("accept F1", "accept needs WHY"),
+        ("doctor", "only in a shell"),
         ("what is ready?", "questions need the orchestrator"),
         ("verdict F1 rael", "Did you mean real?"),
         ("x" * 10_001, "The limit is 10,000"),

@@ -1,7 +1,8 @@
 """Whose key or login an agent would use, and which agents this machine has."""
 
+import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.agents import harnesses
 from bot.agents.logins import ClaudeLogin, CodexLogin, Login, OpenCodeLogin
@@ -15,6 +16,7 @@ _USUAL = {
     "opencode": Agent("acp", ("opencode", "acp")),
     "builtin": Agent("anthropic"),
 }
+_USUAL_KEYS = {"claude": "ANTHROPIC_API_KEY", "codex": "OPENAI_API_KEY"}
 _KINDS = {"plan": "subscription", "billed": "API key, billed by use", "unknown": "login"}
 _KEYCHAIN = " A login in a keychain is not read; docs/agents.md has the way round."
 
@@ -30,13 +32,16 @@ class Payer:
 
 
 def installed() -> dict[str, Agent]:
+    """A key is offered only in place of a missing login, so it never replaces a subscription."""
     found = {}
     for name, agent in _USUAL.items():
         try:
             harnesses.check(agent)
         except BadInput:
             continue
-        found[name] = agent
+        variable = _USUAL_KEYS.get(name, "")
+        has_only_a_key = os.environ.get(variable, "").strip() and payer_of(agent).fix
+        found[name] = replace(agent, key_env=variable) if has_only_a_key else agent
     return found
 
 

@@ -51,10 +51,10 @@ def check(
 ) -> Answer:
     from bot.runner.runner import Runner  # It brings in asyncio, which no view needs.
 
-    if together == bool(work):
-        raise BadInput(f"check needs WORK or --together{', not both' * together}.")
     if stop:
         return _stop(caller, CheckRuns(tasks.journal), work)
+    if together == bool(work):
+        raise BadInput(f"check needs WORK or --together{', not both' * together}.")
     if together:
         Runner(config.sandbox, tasks.journal.file.parent).containment()
         seat = caller.one_seat()

@@ -41,6 +41,7 @@ _FAMILIES = {
 }
 NAMES = {name: module for module, names in _FAMILIES.items() for name in names.split()}
 """Each command's module, in the order of help. A shell loads only the one that it runs."""
+_IN_A_SHELL = ("init", "doctor", "service")
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ def every_command() -> list[Command]:
 
 def named(typed: str, also: Sequence[str] = ()) -> Command:
     if (name := _command_word(typed)) not in NAMES:
+        if name in _IN_A_SHELL:
+            raise BadInput(f"That works only in a shell on the bot's machine: landdesk {name}")
         near = suggestion(typed, [*NAMES, *also]) or " Try help."
         raise BadInput(f"{clipped(typed, 60)} is not a command.{near}")
     family = vars(import_module(f"handlers.commands.{NAMES[name]}")).values()

@@ -51,6 +51,18 @@ def test_it_says_whose_login_and_what_acting_costs(landdesk, state, claude):
     assert modes(landdesk)["vulnerabilities"] == "agents"
 
 
+@pytest.mark.parametrize(("logged_in", "key_env"), [(False, "ANTHROPIC_API_KEY"), (True, "")])
+def test_a_key_stands_in_only_for_a_missing_login(
+    landdesk, state, claude, monkeypatch, logged_in, key_env
+):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    if logged_in:
+        log_in("claude-code")
+    said = landdesk.text(*INIT, "--agents", "claude")
+    assert ("claude     the key in ANTHROPIC_API_KEY" in said) != logged_in
+    assert load(state / "config.toml").agents["claude"].key_env == key_env
+
+
 @slow
 def test_a_second_run_keeps_what_people_switched(landdesk):
     landdesk.text(*INIT)

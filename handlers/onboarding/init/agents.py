@@ -47,6 +47,8 @@ def set_up_agents(draft: Draft, user: str) -> None:
         question = f"Which may members start: {', '.join(found)}?"
         for name in draft.interview.ask("agents", question, read, "none"):
             draft.edit.set(("agents", name, "harness"), found[name].harness)
+            if variable := found[name].key_env:
+                draft.edit.set(("agents", name, "key_env"), variable)
             if command := list(found[name].command):
                 draft.edit.set(("agents", name, "command"), command)
     for variable in map(harnesses.key_name, draft.edit.config().agents.values()):

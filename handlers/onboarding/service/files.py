@@ -36,7 +36,7 @@ def print_service(manager: str, repo: str | None, config_file: str | None) -> No
     if not any(saved.keys() >= set(names) for names in tokens.CHAT_TOKENS.values()):
         raise BadInput(
             f"A service finds its tokens in {tokens.token_file(state)}, which has none for Slack"
-            " or Discord. Run landdesk init --save-tokens."
+            " or Discord. Run landdesk init --save-tokens, with --chat slack or --chat discord."
         )
     argv = [_program(), "run", "--config", str(file)]
     argv += ["--repo", str(Path(repo).expanduser().absolute())] if repo else []
