@@ -167,3 +167,12 @@ async def test_a_forge_token_is_pasted_and_enter_never_agrees_to_spend(
         doctor = await lead.types("doctor")
         await screen.answer("Send each agent one line", answer)
         assert (await doctor.wait(), ran.exists()) == (0, bool(answer))
+
+
+@pytest.mark.parametrize("surface", ["slack"])
+async def test_a_stale_token_left_in_the_file_is_pointed_out(lead, state):
+    await lead.sets_up()
+    tokens.save(state, {"SLACK_BOT_TOKEN": "xoxb-revoked"})
+    assert "landdesk init" in (await lead.doctor())["SLACK_BOT_TOKEN"]["fix"]
+    again = await lead.runs("init", env=lead.tokens)
+    assert "keeps its other SLACK_BOT_TOKEN" in again.out

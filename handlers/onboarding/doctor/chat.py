@@ -65,7 +65,10 @@ def _verify(app: App, name: str, tokens: Mapping[str, str]) -> str:
         raise BadInput(f"It is not set. Run landdesk init --chat {app.name} to add it.")
     if not is_whole(tokens[name]):
         raise BadInput("It has a space or a character that no token has. Copy it again.")
-    return app.verify(name, tokens[name])
+    try:
+        return app.verify(name, tokens[name])
+    except BadInput as error:
+        raise BadInput(f"{error} Then give it to landdesk init.") from None
 
 
 def _channel(app: App, channel: str) -> str:

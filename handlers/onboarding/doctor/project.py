@@ -22,7 +22,7 @@ from handlers.onboarding.results import Result, tried
 
 
 def probe(project: Project, publishes: bool) -> Probe:
-    fix = f"Correct `repo` or `base` under [projects.{project.name}]."
+    fix = f"It needs a commit on its base. Check `repo` and `base` under [projects.{project.name}]."
     return Probe(project.name, partial(_examine, project, publishes), fix)
 
 

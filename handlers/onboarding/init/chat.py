@@ -105,6 +105,8 @@ def _ask_channels(app: App, draft: Draft) -> str:
         found = interview.ask("members-channel", question, private, current(key) or "none")
         if found or getattr(project, key):
             draft.set(key, found)
+        if public and not found:
+            say("With none, watches and security findings are not posted, and doctor will say so.")
     return channel
 
 

@@ -53,6 +53,8 @@ class Keyring:
             or self.interview.confirm(question, self.interview.at_a_terminal)
         ):
             self.to_save |= self._from_environment
+        for name in self._from_environment.keys() & self.saved.keys() - self.to_save.keys():
+            say(f"The token file keeps its other {name}. To replace that, pass --save-tokens.")
 
     def _accepted(self, name: str, token: str, verify: Callable[[str], str]) -> bool:
         try:

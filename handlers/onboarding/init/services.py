@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from bot.errors import BadInput, suggestion
+from bot.errors import BadInput, LanddeskError, suggestion
 from bot.forges.locate import Location, NoForge
+from bot.web import WebError
 from bot.work.remotes import remote_urls
 from handlers.onboarding.doctor import forge
 from handlers.onboarding.doctor.project import try_sentry
@@ -26,7 +27,13 @@ def set_up_forge(draft: Draft, base: str) -> None:
     name = next(filter(os.environ.get, location.token_envs), location.token_envs[0])
     verify = partial(_with_variable, name, lambda: forge.read(draft.lookout(), base))
     advice = f"A token puts pull requests and CI on the desk. {forge.token_advice(location)}"
-    if not draft.keyring.obtain(name, verify, advice, optional=True):
+    try:
+        has_token = draft.keyring.obtain(name, verify, advice, optional=True)
+    except WebError as error:
+        raise LanddeskError(
+            f"{error} Nothing was saved. Try again, or pass --forge none."
+        ) from None
+    if not has_token:
         say(f"Without {name}, the desk shows branches only.")
 
 
