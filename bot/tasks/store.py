@@ -23,7 +23,7 @@ STUMBLED = "call failed"
 
 _COLUMNS = ("id", "name", "project", "state", "effort", "changed_at")
 _FILLER = frozenset(("a", "an", "the", "in", "on", "of", "to", "for", "and", "please"))
-_DANGLING = re.compile(r"(-(as|at|by|from|into|is|it|or|so|that|when|with))+$")
+_DANGLING = re.compile(r"(-(as|at|by|from|into|is|or|so|that|when|with))+$")
 _KEYWORDS = frozenset(("none", "today"))
 
 

@@ -8,7 +8,7 @@ from bot.tasks.store import slug
     [
         ("upgrade content-type, as upstream does", "upgrade-content-type"),
         ("search customers by name", "search-customers-by-name"),
-        ("fix it", "fix"),
+        ("fix it", "fix-it"),
         ("with", "with"),
     ],
 )
