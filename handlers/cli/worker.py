@@ -1,7 +1,6 @@
 """The running bot: every surface and every project, each on its own, until told to stop."""
 
 import asyncio
-import ctypes
 import gc
 import signal
 import sys
@@ -85,10 +84,8 @@ class Worker:
         surfaces = [link.surface.name for link in self._links]
         tidy = Chore(partial(prune, setup.journal, setup.cache), lambda _: None)
         progress = Chore(self._follower.show_progress, lambda _: self._send())
-        shrink = Chore(_give_back_memory, lambda _: None)
         async with asyncio.TaskGroup() as group:
             group.create_task(self._every(_VITALS_SECONDS, "Could not report status", self._vitals))
-            group.create_task(self._every(_VITALS_SECONDS, "Could not free memory", shrink))
             group.create_task(persistently("Could not run tasks", self._crew.run))
             group.create_task(self._every(_PROGRESS_SECONDS, "Could not show progress", progress))
             group.create_task(self._every(_FOLLOW_SECONDS, "Could not follow events", self._follow))
@@ -189,9 +186,3 @@ def _favour_replies() -> None:
     # A collection stops every thread. The libraries hold most objects, and never drop them.
     gc.freeze()
     gc.set_threshold(20_000)
-
-
-def _give_back_memory() -> None:
-    """glibc keeps what each thread frees, so a busy bot would seem to grow."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
