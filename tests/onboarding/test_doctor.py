@@ -16,6 +16,8 @@ from tests.hosted import Project
 from tests.onboarding.conftest import doctor
 from tests.runner.needs import slow
 
+pytestmark = slow
+
 AGENT = 'sandbox = "off"\n[agents.mine]\nharness = "command"\ncommand = ["cat"]\n'
 
 
@@ -130,7 +132,6 @@ def test_the_forges_rights_are_tried_and_nothing_is_left_there(
     assert statuses(doctor(landdesk), "shop forge") == ["unknown"]
 
 
-@slow
 def test_a_real_gitea_tells_a_writing_token_from_a_reading_one(
     gitea, landdesk, repo, configure, monkeypatch, tmp_path
 ):

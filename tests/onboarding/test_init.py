@@ -13,6 +13,8 @@ from tests.fakes.sentry import FakeSentry
 from tests.repos import Repo
 from tests.runner.needs import slow
 
+pytestmark = slow
+
 INIT = ("init", "--chat", "terminal")
 
 
@@ -63,7 +65,6 @@ def test_a_key_stands_in_only_for_a_missing_login(
     assert load(state / "config.toml").agents["claude"].key_env == key_env
 
 
-@slow
 def test_a_second_run_keeps_what_people_switched(landdesk):
     landdesk.text(*INIT)
     landdesk.text("watch", "off", "circles")
@@ -73,7 +74,6 @@ def test_a_second_run_keeps_what_people_switched(landdesk):
     assert modes(landdesk) == before
 
 
-@slow
 def test_forge_and_sentry_tokens_are_verified_saved_and_then_found(
     landdesk, state, shop_on_github, configure, monkeypatch
 ):
